@@ -25,7 +25,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PROTECTION) 
 LINK = $(CC) $(CFLAGS) $(PROTECTION) $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
 LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -lm
 
-SOURCES := $(sort $(wildcard user/*/*.c user/*/*/*.c adapters/*.c adapters/*/*.c))
+SOURCES := $(sort $(shell find user adapters -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # Everything but main(), for the unit tests and fuzzers.
 LIBRARY_OBJECTS := $(filter-out %/cli/main.o,$(OBJECTS))

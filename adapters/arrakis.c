@@ -1,9 +1,9 @@
 /* arrakis: Cloud Hypervisor microVMs behind a REST server that has no authentication. */
 #include <resolv.h>
 
-#include "adapters/service/service.h"
-#include "adapters/service/shell.h"
-#include "adapters/unit_file.h"
+#include "adapters/drivers/service/service.h"
+#include "adapters/drivers/service/shell.h"
+#include "adapters/drivers/unit_file.h"
 #include "base/clock.h"
 
 /* The server gives up on a call into the guest after this long. */

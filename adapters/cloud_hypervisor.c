@@ -1,5 +1,5 @@
 /* Cloud Hypervisor on its own, booting our guest. */
-#include "adapters/microvm/api.h"
+#include "adapters/drivers/microvm/api.h"
 
 #ifdef __x86_64__
 #define CONSOLE "ttyS0"

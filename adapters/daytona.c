@@ -1,6 +1,6 @@
 /* daytona: privileged runc containers under a Docker that is itself in the runner's container. */
-#include "adapters/service/service.h"
-#include "adapters/service/shell.h"
+#include "adapters/drivers/service/service.h"
+#include "adapters/drivers/service/shell.h"
 #include "base/clock.h"
 
 #define POLL_INTERVAL (250 * MILLISECOND)

@@ -1,6 +1,6 @@
 /* Docker, with whichever runtime its daemon is set up for. */
-#include "adapters/container/front_end.h"
-#include "adapters/host_search.h"
+#include "adapters/drivers/front_end.h"
+#include "adapters/drivers/host_search.h"
 
 /* The daemon's PATH finds a bare name, and it need not agree with ours. */
 static char *runtime_file(const struct client *client, const struct container *container)

@@ -1,9 +1,9 @@
 /* e2b: Firecracker microVMs behind a control API, each with the envd daemon in its guest. */
 #include <inttypes.h>
 
-#include "adapters/service/envd_stream.h"
-#include "adapters/service/service.h"
-#include "adapters/unit_file.h"
+#include "adapters/drivers/service/envd_stream.h"
+#include "adapters/drivers/service/service.h"
+#include "adapters/drivers/unit_file.h"
 #include "base/clock.h"
 
 #define ENVD_PORT "49983"

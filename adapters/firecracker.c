@@ -1,5 +1,5 @@
 /* Firecracker on its own, without the jailer, booting our guest. */
-#include "adapters/microvm/api.h"
+#include "adapters/drivers/microvm/api.h"
 
 #ifdef __x86_64__
 /* Its keyboard controller can only reset, and the kernel waits half a second for more. */

@@ -2,13 +2,13 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "adapters/client.h"
-#include "adapters/host_search.h"
-#include "adapters/mark.h"
-#include "adapters/run_directory.h"
-#include "adapters/unit_file.h"
+#include "adapters/drivers/client.h"
+#include "adapters/drivers/host_search.h"
+#include "adapters/drivers/unit_file.h"
 #include "base/clock.h"
 #include "base/file_write.h"
+#include "sandbox/run_directory.h"
+#include "sandbox/tag.h"
 
 struct microsandbox {
 	struct client client;

@@ -1,6 +1,6 @@
 /* The bare host: the negative control, against which every leak and primitive should show. */
-#include "adapters/sandbox.h"
 #include "base/file_write.h"
+#include "sandbox/sandbox.h"
 
 struct none_state {
 	pid_t idler; /* stands for the engine */

@@ -1,1 +1,1 @@
-$(BUILD)/obj/adapters/oci/config.o: adapters/oci/default_config.json adapters/oci/hardened_seccomp.json
+$(BUILD)/obj/adapters/drivers/oci/config.o: adapters/drivers/oci/default_config.json adapters/drivers/oci/hardened_seccomp.json

@@ -1,5 +1,5 @@
 /* podman, with any runtime that it knows by name or is given the path of. */
-#include "adapters/container/front_end.h"
+#include "adapters/drivers/front_end.h"
 
 static char *runtime_file(const struct client *client, const struct container *container)
 {

@@ -1,8 +1,8 @@
 /* QEMU's smallest machine, with its seccomp sandbox on as libvirt has it, booting our guest. */
 #include <inttypes.h>
 
-#include "adapters/microvm/microvm.h"
-#include "base/host_cpu.h"
+#include "adapters/drivers/microvm/microvm.h"
+#include "host/cpu.h"
 
 #ifdef __x86_64__
 #define PROGRAM "qemu-system-x86_64"

@@ -2,8 +2,8 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "adapters/guest_prefix.h"
-#include "adapters/mark.h"
+#include "adapters/drivers/guest_prefix.h"
+#include "sandbox/tag.h"
 
 struct running {
 	pid_list pids;

@@ -1,4 +1,4 @@
-# bpf/NAME.bpf.c becomes NAME.skel.h, which only user/trace/NAME_*.c and NAME.c include.
+# bpf/NAME.bpf.c becomes NAME.skel.h, which only user/kernel/NAME_*.c and NAME.c include.
 CLANG ?= clang
 # Ubuntu's bpftool is a wrapper that insists on the running kernel's package; any build will do.
 BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
@@ -22,6 +22,6 @@ $(BUILD)/gen/%.skel.h: $(BUILD)/bpf/%.bpf.o
 
 generated: $(BPF_NAMES:%=$(BUILD)/gen/%.skel.h)
 $(foreach name,$(BPF_NAMES),$(eval \
-	$(filter $(BUILD)/obj/user/trace/$(name)%,$(OBJECTS)): $(BUILD)/gen/$(name).skel.h))
+	$(filter $(BUILD)/obj/user/kernel/$(name)%,$(OBJECTS)): $(BUILD)/gen/$(name).skel.h))
 
 -include $(BPF_NAMES:%=$(BUILD)/bpf/%.full.d)

@@ -9,8 +9,8 @@ $(BUILD)/probes/%.o: probes/%.c
 $(PROBE): $(PROBE_OBJECTS)
 	$(CC) -static -s -Wl,--gc-sections,-z,noexecstack -o $@ $^
 
-$(BUILD)/obj/adapters/probe_image.o: $(PROBE)
-$(BUILD)/obj/adapters/probe_image.o $(BUILD)/lint/adapters/probe_image.c.tidy: \
+$(BUILD)/obj/user/sandbox/probe_image.o: $(PROBE)
+$(BUILD)/obj/user/sandbox/probe_image.o $(BUILD)/lint/user/sandbox/probe_image.c.tidy: \
 	SOURCE_FLAGS += -DPROBE_FILE='"$(PROBE)"'
 
 -include $(PROBE_OBJECTS:.o=.d)

@@ -1,6 +1,6 @@
 /* Every feed format and the store. Whatever is read must survive a trip through the store. */
 #include "base/file.h"
-#include "report/upstream_text.h"
+#include "report/upstream/text.h"
 #include "upstream/store.h"
 
 static char *as_store(const struct facts *facts, size_t *size)

@@ -1,5 +1,5 @@
 /* The header of a kernel that --kernel names. */
-#include "adapters/microvm/kernel.h"
+#include "adapters/drivers/microvm/kernel.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

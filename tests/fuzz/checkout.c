@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "upstream/fuzzing.h"
+#include "upstream/fuzzing/posture.h"
 
 static char root[] = "/tmp/sandgauge-checkout-XXXXXX";
 

@@ -1,7 +1,7 @@
 /* What `docker container inspect` and `podman container inspect` print. */
 #include <assert.h>
 
-#include "trace/container.h"
+#include "host/container.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

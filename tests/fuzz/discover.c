@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "trace/discover/binary.h"
-#include "trace/discover/package.h"
-#include "trace/discover/recognise.h"
+#include "host/discover/binary.h"
+#include "host/discover/package.h"
+#include "host/discover/recognise.h"
 
 static void parse_text(const char *text)
 {

@@ -1,8 +1,8 @@
 /* What a product's API says a guest command did: envd's stream, and the marked shell output. */
 #include <assert.h>
 
-#include "adapters/service/envd_stream.h"
-#include "adapters/service/shell.h"
+#include "adapters/drivers/service/envd_stream.h"
+#include "adapters/drivers/service/shell.h"
 
 #define LIMIT 256
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "adapters/microvm/channel.h"
+#include "adapters/drivers/microvm/channel.h"
 #include "base/clock.h"
 #include "base/file.h"
 

@@ -1,5 +1,5 @@
 /* Whatever spec we accept comes out of every edit as JSON that we would accept again. */
-#include "adapters/oci/config.h"
+#include "adapters/drivers/oci/config.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,5 @@
 /* A guest's report of its own posture, and the cgroup texts that name what a guest may create. */
-#include "audit/stack/stack.h"
+#include "axes/stackability/stack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

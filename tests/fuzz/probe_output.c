@@ -1,6 +1,6 @@
 /* A guest's output, through the reader, both axes' verdicts and their documents. */
-#include "audit/leakage.h"
-#include "audit/surface.h"
+#include "axes/leakage/leakage.h"
+#include "axes/surface/surface.h"
 
 static void check_document(const char *text, size_t size)
 {

@@ -1,5 +1,5 @@
 /* Every format of `seccomp FILE`, through to both outputs. */
-#include "report/seccomp_text.h"
+#include "report/seccomp/text.h"
 #include "seccomp/document.h"
 #include "tests/lib/seccomp_oracle.h"
 

@@ -1,8 +1,8 @@
 /* The small parsers of the public record: versions, ranges, dates, vectors, changelogs and pins. */
 #include "upstream/cvss.h"
+#include "upstream/feeds/ranges.h"
 #include "upstream/package.h"
 #include "upstream/pin_pattern.h"
-#include "upstream/ranges.h"
 
 static void check_order(const struct engine *engine, const char *first, const char *second)
 {

@@ -84,7 +84,7 @@ assert_threads() {
 
 @test "runc: the live filter agrees with the profile that it was made from" {
 	make_filters
-	start_container ".linux.seccomp = $(<"$ROOT/adapters/oci/hardened_seccomp.json")" runc
+	start_container ".linux.seccomp = $(<"$ROOT/adapters/drivers/oci/hardened_seccomp.json")" runc
 	survey -p "$TARGET"
 	assert_threads .state '["filtered"]'
 	sandgauge seccomp bundle/config.json -o file.json

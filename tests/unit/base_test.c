@@ -5,9 +5,9 @@
 #include "base/document.h"
 #include "base/escape.h"
 #include "base/file.h"
-#include "base/ioctl_names.h"
 #include "base/parse.h"
 #include "base/signals.h"
+#include "model/ioctl_names.h"
 
 static int parse_text(const char *text, cJSON **json)
 {

@@ -1,4 +1,4 @@
-#include "audit/leakage.h"
+#include "axes/leakage/leakage.h"
 #include "tests/lib/probe_records.h"
 
 #define autoleakage scoped(leakage_free)

@@ -2,13 +2,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "adapters/microvm/channel.h"
-#include "adapters/microvm/initramfs.h"
-#include "adapters/probe_image.h"
+#include "adapters/drivers/microvm/channel.h"
+#include "adapters/drivers/microvm/initramfs.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/file_write.h"
 #include "base/signals.h"
+#include "sandbox/probe_image.h"
 #include "tests/lib/unit.h"
 
 #define PATIENCE (120 * SECOND)

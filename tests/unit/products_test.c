@@ -1,11 +1,11 @@
 #include <resolv.h>
 #include <unistd.h>
 
-#include "adapters/service/envd_stream.h"
-#include "adapters/service/service.h"
-#include "adapters/service/shell.h"
+#include "adapters/drivers/service/envd_stream.h"
+#include "adapters/drivers/service/service.h"
+#include "adapters/drivers/service/shell.h"
+#include "host/container.h"
 #include "tests/lib/unit.h"
-#include "trace/container.h"
 
 #define LIMIT 1024
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "audit/stack/stack.h"
-#include "base/capabilities.h"
+#include "axes/stackability/stack.h"
 #include "base/file_write.h"
+#include "model/capabilities.h"
 #include "tests/lib/unit.h"
 
 #define IDENTITY "         0          0 4294967295\n"

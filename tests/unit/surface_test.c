@@ -1,4 +1,4 @@
-#include "audit/surface.h"
+#include "axes/surface/surface.h"
 #include "tests/lib/probe_records.h"
 
 #define autosurface scoped(surface_free)

@@ -1,9 +1,9 @@
 #include "tests/lib/unit.h"
 
-#include "trace/book.h"
-#include "trace/document.h"
-#include "trace/latency.h"
-#include "trace/selection.h"
+#include "kernel/book.h"
+#include "model/latency.h"
+#include "model/selection.h"
+#include "model/trace_document.h"
 
 #define THREADS 12
 #define NUMBERS 20

@@ -1,9 +1,9 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
-#include "report/live_frame.h"
-#include "report/prometheus.h"
 #include "tests/lib/unit.h"
+#include "watch/live_frame.h"
+#include "watch/prometheus.h"
 
 #define autofleet scoped(fleet_free)
 #define autointerval scoped(interval_free)

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "adapters/sandbox.h"
 #include "base/json_writer.h"
-#include "trace/discover/engine.h"
+#include "host/discover/engine.h"
+#include "sandbox/sandbox.h"
 
 struct audit_settings {
 	struct sandbox_options sandbox;

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "audit/audit.h"
-#include "base/cgroup_layout.h"
 #include "base/clock.h"
 #include "base/document.h"
 #include "base/file.h"
+#include "host/cgroup_layout.h"
 
 #define HOST_FILE_LIMIT ((size_t)4 << 20)
 

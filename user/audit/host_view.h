@@ -1,9 +1,9 @@
 /* The host's side of the surface axis: one tracer over everything that belongs to a sandbox. */
 #pragma once
 
-#include "adapters/sandbox.h"
 #include "audit/workload_split.h"
-#include "trace/tracer.h"
+#include "kernel/tracer.h"
+#include "sandbox/sandbox.h"
 
 struct host_view {
 	struct tracer *tracer; /* NULL where `problem` says why not */

@@ -2,9 +2,9 @@
 
 #include <sys/mman.h>
 
-#include "adapters/probe_image.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "sandbox/probe_image.h"
 
 #define DEFAULT_STEP (60 * SECOND)
 #define COMPLAINT_LIMIT 160

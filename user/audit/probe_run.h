@@ -1,8 +1,8 @@
 /* Runs the probe, in the guest or on this machine, and reads its records. */
 #pragma once
 
-#include "adapters/sandbox.h"
 #include "audit/probe_output.h"
+#include "sandbox/sandbox.h"
 
 /*
  * Runs the probe in the guest with these arguments, which end with NULL. A timeout of 0 is the

@@ -1,8 +1,8 @@
 /* Parts a trace of a whole sandbox into the engine's share and its helpers'. Pure. */
 #pragma once
 
-#include "adapters/adapter.h"
-#include "trace/trace.h"
+#include "model/trace.h"
+#include "sandbox/adapter.h"
 
 /* A tracer target: a process that was launched or found, with all that it starts. */
 struct traced_tree {

@@ -1,12 +1,12 @@
 #include "audit/audit.h"
-#include "adapters/run_directory.h"
 #include "audit/plan.h"
 #include "base/clock.h"
 #include "base/signals.h"
-#include "base/table.h"
 #include "cli/command.h"
+#include "page/table.h"
 #include "report/audit_summary.h"
 #include "report/matrix.h"
+#include "sandbox/run_directory.h"
 
 #define SIGNAL_STATUS_BASE 128
 

@@ -1,6 +1,6 @@
-#include "adapters/adapter.h"
 #include "cli/command.h"
 #include "cli/manual.h"
+#include "sandbox/adapter.h"
 
 enum value_kind {
 	VALUE_OTHER,

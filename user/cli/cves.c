@@ -1,7 +1,7 @@
 #include "base/document.h"
 #include "cli/command.h"
 #include "cli/question_options.h"
-#include "report/upstream_text.h"
+#include "report/upstream/text.h"
 
 #define MONTH_LIMIT 1200
 

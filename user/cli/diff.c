@@ -1,9 +1,9 @@
 #include "base/file.h"
 #include "cli/command.h"
+#include "page/page.h"
 #include "report/diff/compare.h"
 #include "report/diff/gate.h"
 #include "report/diff/render.h"
-#include "report/page/page.h"
 
 #define FORMATS (1U << FORMAT_TEXT | 1U << FORMAT_MARKDOWN | 1U << FORMAT_JSON | 1U << FORMAT_JUNIT)
 

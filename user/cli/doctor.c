@@ -1,6 +1,6 @@
 #include "report/doctor.h"
 #include "cli/command.h"
-#include "trace/host_features.h"
+#include "kernel/host_features.h"
 
 static int run(const void *settings, const struct invocation *call)
 {

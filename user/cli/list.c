@@ -1,4 +1,4 @@
-#include "report/list.h"
+#include "watch/list.h"
 
 #include "cli/command.h"
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "base/parse.h"
-#include "base/procfs.h"
+#include "host/procfs.h"
 
 static int parse_flag(void *field, const char *text)
 {

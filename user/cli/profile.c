@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "cli/command.h"
+#include "model/trace_document.h"
 #include "seccomp/profile.h"
-#include "trace/document.h"
 
 enum format {
 	FORMAT_OCI,

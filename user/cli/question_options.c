@@ -1,6 +1,6 @@
 #include "cli/question_options.h"
 
-#include "upstream/feed.h"
+#include "upstream/feeds/feed.h"
 #include "upstream/package.h"
 #include "upstream/store.h"
 

@@ -1,6 +1,6 @@
 #include "cli/command.h"
+#include "page/page.h"
 #include "report/matrix.h"
-#include "report/page/page.h"
 #include "report/render.h"
 
 struct settings {

@@ -1,12 +1,13 @@
 #include <strings.h>
 
 #include "base/document.h"
-#include "base/procfs.h"
 #include "cli/command.h"
-#include "report/seccomp_text.h"
+#include "host/container.h"
+#include "host/procfs.h"
+#include "kernel/filters.h"
+#include "model/trace_document.h"
+#include "report/seccomp/text.h"
 #include "seccomp/document.h"
-#include "trace/container.h"
-#include "trace/document.h"
 
 struct settings {
 	pid_list pids;
@@ -62,6 +63,7 @@ static bool survey_has(const struct survey *survey, pid_t id)
 
 static int read_live(const struct settings *settings, struct survey *survey)
 {
+	scoped(filter_census_free) struct filter_census census = { 0 };
 	autovec pid_list pids = { 0 };
 
 	if (settings->arch || settings->capabilities.count)
@@ -73,7 +75,8 @@ static int read_live(const struct settings *settings, struct survey *survey)
 		TRY(container_find_pids(settings->container, &pids));
 	if (settings->follow)
 		TRY(proc_add_descendants(&pids));
-	TRY(survey_processes(pids.items, pids.count, survey));
+	TRY(filters_read(pids.items, pids.count, &census));
+	survey_threads(&census, survey);
 	vec_each(pid, &settings->pids)
 		if (!survey_has(survey, *pid))
 			return fail_input(ESRCH, "no living process has PID %d", *pid);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/signals.h"
-#include "trace/container.h"
+#include "host/container.h"
 
 /* Ctrl-C reaches the command too, which may take a moment to leave. */
 #define GRACE (500 * MILLISECOND)

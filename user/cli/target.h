@@ -1,10 +1,10 @@
 /* The TARGET of `trace` and `watch`: its options, and attaching to it. */
 #pragma once
 
-#include "base/procfs.h"
 #include "cli/command.h"
-#include "trace/launch.h"
-#include "trace/tracer.h"
+#include "host/launch.h"
+#include "host/procfs.h"
+#include "kernel/tracer.h"
 
 struct target_settings {
 	pid_list pids;

@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/signals.h"
 #include "cli/target.h"
-#include "report/strace_table.h"
-#include "report/trace_text.h"
-#include "trace/document.h"
-#include "trace/selection.h"
+#include "model/selection.h"
+#include "model/trace_document.h"
+#include "report/trace/strace_table.h"
+#include "report/trace/text.h"
 
 #define TICK (100 * MILLISECOND)
 #define PROGRESS_PERIOD (250 * MILLISECOND)

@@ -4,7 +4,7 @@
 #include "base/document.h"
 #include "cli/command.h"
 #include "cli/question_options.h"
-#include "report/upstream_text.h"
+#include "report/upstream/text.h"
 #include "upstream/package.h"
 
 struct settings {

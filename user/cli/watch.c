@@ -1,13 +1,13 @@
-#include "report/watch.h"
+#include "watch/document.h"
 
 #include "base/clock.h"
 #include "cli/target.h"
-#include "report/live_view.h"
-#include "report/metrics_file.h"
-#include "report/metrics_server.h"
-#include "report/screen.h"
-#include "report/watch_stream.h"
-#include "trace/watch/session.h"
+#include "watch/live_view.h"
+#include "watch/metrics_file.h"
+#include "watch/metrics_server.h"
+#include "watch/screen.h"
+#include "watch/session.h"
+#include "watch/stream.h"
 
 /* Per interval, so that the rows of a fork storm take little memory. */
 #define ENDED_ROWS 256

@@ -1,7 +1,7 @@
 #include "report/audit_summary.h"
 
 #include "base/buffer.h"
-#include "base/table.h"
+#include "page/table.h"
 #include "report/assess/report.h"
 
 #define FINDINGS_SHOWN 7

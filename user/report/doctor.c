@@ -1,7 +1,7 @@
 #include "report/doctor.h"
 
 #include "base/document.h"
-#include "base/table.h"
+#include "page/table.h"
 
 static const struct {
 	const char *name;

@@ -10,7 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 
-#include "base/ioctl_names.h"
+#include "model/ioctl_names.h"
 #include "seccomp/condition.h"
 
 /* Only constants that are the same on all our ABIs. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/syscall_names.h"
+#include "model/syscall_names.h"
 
 struct constant {
 	const char *name;

@@ -1,7 +1,7 @@
 /* One call with its arguments, and what seccomp does with it. */
 #pragma once
 
-#include "base/syscall_names.h"
+#include "model/syscall_names.h"
 #include "seccomp/action.h"
 
 struct call {

@@ -1,7 +1,7 @@
 /* A ceiling: everything that a filter stack or a profile lets a thread do. Plain data. */
 #pragma once
 
-#include "base/syscall_names.h"
+#include "model/syscall_names.h"
 #include "seccomp/action.h"
 #include "seccomp/condition.h"
 

@@ -1,7 +1,7 @@
 /* From a set of arguments to a condition, and back. */
 #pragma once
 
-#include "base/syscall_names.h"
+#include "model/syscall_names.h"
 #include "seccomp/diagram.h"
 
 /*

@@ -1,6 +1,6 @@
 /* A listing that names the architectures, calls and requests wherever all paths agree on them. */
 #include "base/buffer.h"
-#include "base/ioctl_names.h"
+#include "model/ioctl_names.h"
 #include "seccomp/program.h"
 
 #define UNKNOWN (-1)

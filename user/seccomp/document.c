@@ -1,7 +1,7 @@
 #include "seccomp/document.h"
 
 #include "base/document.h"
-#include "base/ioctl_names.h"
+#include "model/ioctl_names.h"
 #include "seccomp/slack.h"
 
 static void put_index(struct json_writer *json, const char *key, int index)

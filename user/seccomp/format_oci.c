@@ -4,9 +4,9 @@
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "base/capabilities.h"
 #include "base/parse.h"
 #include "base/string_set.h"
+#include "model/capabilities.h"
 #include "seccomp/formats.h"
 
 #define DOCKER_DEFAULT_CAPABILITIES 0xa80425fbULL

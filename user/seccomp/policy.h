@@ -1,8 +1,8 @@
 /* A profile as rules, whichever format it came in or goes out in. */
 #pragma once
 
+#include "model/filter.h"
 #include "seccomp/call.h"
-#include "trace/filters.h"
 
 enum test_operator {
 	TEST_EQ, /* the only one that heeds the mask */

@@ -1,7 +1,7 @@
 #include "seccomp/profile.h"
 
-#include "base/ioctl_names.h"
 #include "base/string_set.h"
+#include "model/ioctl_names.h"
 #include "seccomp/ceiling.h"
 #include "seccomp/formats.h"
 

@@ -1,8 +1,8 @@
 /* Classic BPF as seccomp accepts it: checking, running and listing. */
 #pragma once
 
+#include "model/filter.h"
 #include "seccomp/call.h"
-#include "trace/filters.h"
 
 /* Accepts exactly what the kernel's checks do, and names the instruction at fault. */
 int program_check(const filter_program *program);

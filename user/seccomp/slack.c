@@ -1,7 +1,7 @@
 #include "seccomp/slack.h"
 
-#include "base/ioctl_names.h"
 #include "base/string_set.h"
+#include "model/ioctl_names.h"
 #include "seccomp/profile.h"
 
 static int compare_place(const void *key, const void *item)

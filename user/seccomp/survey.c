@@ -157,27 +157,21 @@ static void add_thread_findings(struct survey *survey)
 			     "A tracer has switched seccomp off for these threads.", &suspended);
 }
 
-int survey_processes(const pid_t *pids, size_t count, struct survey *survey)
+void survey_threads(struct filter_census *census, struct survey *survey)
 {
-	scoped(filter_census_free) struct filter_census census = { 0 };
 	autofree int *ceiling_of_stack = NULL;
 
-	TRY(filters_read(pids, count, &census));
-	if (!census.threads.count)
-		return count == 1 ? fail_input(ESRCH, "no living process has PID %d", pids[0])
-				  : fail_input(ESRCH, "none of the processes is alive");
 	survey->native = ABI_NATIVE;
 	survey->format = "live";
-	survey->failure = take(census.failure);
-	ceiling_of_stack = xcalloc(census.stacks.count + 1, sizeof(*ceiling_of_stack));
-	memset(ceiling_of_stack, -1, (census.stacks.count + 1) * sizeof(*ceiling_of_stack));
-	vec_each(seen, &census.threads)
-		add_thread(survey, &census, seen, ceiling_of_stack);
+	survey->failure = take(census->failure);
+	ceiling_of_stack = xcalloc(census->stacks.count + 1, sizeof(*ceiling_of_stack));
+	memset(ceiling_of_stack, -1, (census->stacks.count + 1) * sizeof(*ceiling_of_stack));
+	vec_each(seen, &census->threads)
+		add_thread(survey, census, seen, ceiling_of_stack);
 	vec_each(entry, &survey->ceilings)
 		entry->ceiling.name = ceiling_name(survey, entry - survey->ceilings.items);
 	survey_analyse(survey);
 	add_thread_findings(survey);
-	return 0;
 }
 
 bool thread_is_unfiltered(const struct survey_thread *thread)

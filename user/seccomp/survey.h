@@ -51,11 +51,8 @@ struct survey_union {
 #define autosurvey scoped(survey_free)
 void survey_free(struct survey *survey);
 
-/*
- * Every thread of exactly these processes. One that has ended is left out; fails with -ESRCH if all
- * have. A filter that cannot be read is no failure: see `unreadable` and `failure`.
- */
-int survey_processes(const pid_t *pids, size_t count, struct survey *survey);
+/* Takes the stacks out of the census. One that could not be read shows as `unreadable`. */
+void survey_threads(struct filter_census *census, struct survey *survey);
 
 struct file_assumptions {
 	enum abi native;

@@ -4,8 +4,8 @@
 #include "base/json_writer.h"
 #include "upstream/cadence.h"
 #include "upstream/cves.h"
-#include "upstream/fuzzing.h"
-#include "upstream/update.h"
+#include "upstream/feeds/update.h"
+#include "upstream/fuzzing/posture.h"
 
 void cves_write_members(struct json_writer *json, const struct cves *cves);
 void cadence_write_members(struct json_writer *json, const struct cadence *cadence);

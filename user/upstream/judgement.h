@@ -1,7 +1,7 @@
 /* What an advisory lets a guest do. That is a judgement, kept in data/ with its source. */
 #pragma once
 
-#include "upstream/engine.h"
+#include "model/engine.h"
 
 enum impact {
 	IMPACT_ESCAPE,

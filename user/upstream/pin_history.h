@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/date.h"
-#include "upstream/engine.h"
+#include "model/engine.h"
 
 struct pin_source {
 	const char *repository, *path;

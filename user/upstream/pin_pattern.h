@@ -3,7 +3,7 @@
 
 #include <regex.h>
 
-#include "upstream/engine.h"
+#include "model/engine.h"
 
 struct pin_pattern {
 	const struct engine *engine;

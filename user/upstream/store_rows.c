@@ -1,7 +1,7 @@
 #include "upstream/store_rows.h"
 
+#include "base/json_lookup.h"
 #include "upstream/cvss.h"
-#include "upstream/feed_formats.h"
 
 static const char *const otherwise_names[] = {
 	[OTHERWISE_UNKNOWN] = "unknown",
@@ -181,7 +181,7 @@ static int read_versions(const cJSON *row, struct record *record)
 {
 	int otherwise = OTHERWISE_UNKNOWN;
 
-	each_member(item, row, "ranges") {
+	json_each(item, json_array(row, "ranges")) {
 		struct range *range = vec_push(&record->ranges);
 		const cJSON *through = json_member(item, "through");
 
@@ -190,7 +190,7 @@ static int read_versions(const cJSON *row, struct record *record)
 		range->includes_to = through;
 		range->unaffected = json_is_true(item, "unaffected");
 	}
-	each_member(item, row, "fixed")
+	json_each(item, json_array(row, "fixed"))
 		TRY(read_version(record, item, vec_push(&record->fixed)));
 	if (json_member(row, "otherwise"))
 		TRY(otherwise = read_choice(row, "otherwise", otherwise_names,
@@ -230,11 +230,11 @@ static int read_record(const cJSON *row, const struct engine *engine, struct fac
 	TRY(read_day(row, "published", &record.published));
 	if (json_as_u64(json_member(row, "modified"), &modified) && modified <= INT64_MAX)
 		record.modified = modified;
-	each_member(alias, row, "aliases")
+	json_each(alias, json_array(row, "aliases"))
 		record_add_alias(&record, cJSON_GetStringValue(alias));
-	each_member(cwe, row, "cwes")
+	json_each(cwe, json_array(row, "cwes"))
 		record_add_cwe(&record, cJSON_GetStringValue(cwe));
-	each_member(score, row, "scores") {
+	json_each(score, json_array(row, "scores")) {
 		TRY(source = read_choice(score, "by", source_names, SOURCE_COUNT));
 		record_add_score(&record, source, cvss_version(json_string(score, "version")),
 				 cvss_tenths(json_member(score, "score")),
@@ -258,7 +258,7 @@ static int read_survey(const cJSON *row, struct engine_facts *own)
 		own->surveyed = surveyed;
 		string_list_free(&own->missing);
 	}
-	each_member(id, row, "missing")
+	json_each(id, json_array(row, "missing"))
 		if (surveyed == own->surveyed && id_is_valid(cJSON_GetStringValue(id)) &&
 		    !string_list_has(&own->missing, id->valuestring))
 			string_list_add(&own->missing, id->valuestring);

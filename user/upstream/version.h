@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/terminal.h"
-#include "upstream/engine.h"
+#include "model/engine.h"
 
 #define VERSION_NUMBERS 4
 

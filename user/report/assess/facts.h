@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "report/assess/lookup.h"
-#include "report/assess/phrase.h"
+#include "base/json_lookup.h"
+#include "base/phrase.h"
 
 #define PRIMITIVE_COUNT 14
 #define LEAK_PROBE_COUNT 28

@@ -1,7 +1,7 @@
 /* What a seccomp document says about threads and their ceilings. */
 #pragma once
 
-#include "report/assess/lookup.h"
+#include "base/json_lookup.h"
 
 struct filter_summary {
 	int64_t threads, unfiltered;

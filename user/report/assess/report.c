@@ -2,7 +2,7 @@
 
 #include "base/document.h"
 #include "base/embed.h"
-#include "trace/document.h"
+#include "model/trace_document.h"
 
 EMBED_FILE(paper_figures, "data/paper.json");
 

@@ -1,8 +1,8 @@
 /* The documents of one report, read and judged. */
 #pragma once
 
+#include "model/trace.h"
 #include "report/assess/qualification.h"
-#include "trace/trace.h"
 
 /* In one report or diff, where each is compared with every other. */
 #define AUDIT_LIMIT 1000

@@ -1,7 +1,7 @@
 #include "report/diff/changes.h"
 
 #include "base/escape.h"
-#include "report/assess/phrase.h"
+#include "base/phrase.h"
 
 const char *const change_kind_names[CHANGE_KIND_COUNT] = {
 	"exposure",   "primitive", "layer",   "ceiling", "leak",

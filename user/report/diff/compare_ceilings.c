@@ -2,8 +2,8 @@
  * Each ceiling is set against its own predecessor, not against the union: a vCPU thread that gains
  * a call is wider even though the main thread always had it.
  */
+#include "base/phrase.h"
 #include "report/assess/filters.h"
-#include "report/assess/phrase.h"
 #include "report/diff/compare.h"
 #include "report/diff/grants.h"
 

@@ -1,9 +1,9 @@
 /* Which calls were made at all. Counts, ids and times play no part. */
-#include "base/ioctl_names.h"
+#include "model/event_names.h"
+#include "model/ioctl_names.h"
+#include "model/trace_document.h"
 #include "report/assess/usage.h"
 #include "report/diff/compare.h"
-#include "trace/document.h"
-#include "trace/event_names.h"
 
 /* How far the furthest attempt got. */
 enum reach {

@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/document.h"
-#include "report/assess/lookup.h"
-#include "report/assess/phrase.h"
+#include "base/json_lookup.h"
+#include "base/phrase.h"
 
 #define BLANKS " \t"
 

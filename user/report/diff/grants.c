@@ -1,6 +1,6 @@
 #include "report/diff/grants.h"
 
-#include "report/assess/phrase.h"
+#include "base/phrase.h"
 #include "seccomp/condition.h"
 
 /* Where address randomisation puts code. */

@@ -1,7 +1,7 @@
 /* A saved ceiling as a sorted list of what it lets through. */
 #pragma once
 
-#include "report/assess/lookup.h"
+#include "base/json_lookup.h"
 
 struct grant {
 	const char *abi; /* "" for the native one */

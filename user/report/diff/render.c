@@ -1,9 +1,9 @@
 #include "report/diff/render.h"
 
 #include "base/document.h"
-#include "report/assess/phrase.h"
-#include "report/page/markup.h"
-#include "report/page/page.h"
+#include "base/phrase.h"
+#include "page/markup.h"
+#include "page/page.h"
 
 /* A filter that opens wide gains hundreds of calls, which would bury the other changes. */
 #define LISTED_OF_A_KIND 25

@@ -2,9 +2,9 @@
 #include "base/date.h"
 #include "base/embed.h"
 #include "base/version.h"
+#include "page/markup.h"
 #include "report/assess/narrative.h"
 #include "report/html/figures.h"
-#include "report/page/markup.h"
 #include "report/page/sections.h"
 #include "report/render.h"
 
@@ -89,7 +89,7 @@ static void write_cell(FILE *out, enum question question, const struct judgement
 
 	markup(out, "<td class=\"is-%s\" data-question=\"%s\"><p class=\"verdict\">",
 	       tone_class(verdict_tones[judgement->verdict]), questions[question].title);
-	mark_icon(out, verdict);
+	icon_inline(out, verdict);
 	markup(out, "%s</p>", verdict);
 	vec_each(reason, &judgement->reasons)
 		write_reason(out, *reason, reason == judgement->reasons.items);
@@ -150,7 +150,7 @@ void report_write_html(const struct report *report, FILE *out)
 
 	write_head(out, report);
 	fputs("<body>\n", out);
-	marks_define(out);
+	icons_define(out);
 	write_masthead(out, report);
 	fputs("<main>\n", out);
 	if (report->subjects.count) {

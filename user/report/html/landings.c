@@ -1,6 +1,6 @@
 /* How far each primitive travels from the guest towards the host kernel. */
+#include "page/markup.h"
 #include "report/html/figures.h"
-#include "report/page/markup.h"
 
 #define LABEL_WIDTH 178
 #define LANE_WIDTH 44
@@ -64,7 +64,7 @@ static void draw_primitive(FILE *out, const cJSON *primitive, double y)
 	if (landing) {
 		markup(out, "<path class=\"route %s\" d=\"M%d %.1fH%.0f\"/>", shape,
 		       LABEL_WIDTH + 1, y, lane_centre(landing) - 7);
-		mark_at(out, shape, lane_centre(landing), y);
+		icon_at(out, shape, lane_centre(landing), y);
 	} else {
 		markup(out,
 		       "<text class=\"middle small dim\" x=\"%d\" y=\"%.1f\">%s, landing unknown</text>",

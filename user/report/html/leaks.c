@@ -1,7 +1,7 @@
 /* A grid of leak probes by subjects, cut into panels that wrap on a narrow page. */
 #include "base/escape.h"
+#include "page/markup.h"
 #include "report/html/figures.h"
-#include "report/page/markup.h"
 
 #define LABEL_WIDTH 150
 #define ROW_HEIGHT 22
@@ -72,7 +72,7 @@ static void draw_row(FILE *out, const struct panel *panel, size_t row, double y)
 
 		markup(out, "<g><title>%s, %s: %s</title>", panel->subjects[column]->name, id,
 		       shape);
-		mark_at(out, shape, column_centre(panel, column), y);
+		icon_at(out, shape, column_centre(panel, column), y);
 		fputs("</g>", out);
 	}
 	fputc('\n', out);

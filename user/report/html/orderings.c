@@ -1,7 +1,7 @@
 /* Each measure as a small bar chart, in its own order. */
+#include "page/markup.h"
 #include "report/assess/ordering.h"
 #include "report/html/figures.h"
-#include "report/page/markup.h"
 #include "report/page/sections.h"
 
 static int64_t scale_of(const struct ordering *ordering)

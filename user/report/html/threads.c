@@ -1,7 +1,7 @@
 /* A heat map of threads by syscalls, and what each thread used against what it was allowed. */
+#include "page/markup.h"
 #include "report/assess/usage.h"
 #include "report/html/figures.h"
-#include "report/page/markup.h"
 #include "report/page/sections.h"
 
 #define HEAT_COLUMNS 40

@@ -1,7 +1,7 @@
 /* Releases, advisories and the pin over time. Positions are percentages, so text never shrinks. */
 #include "base/date.h"
+#include "page/markup.h"
 #include "report/html/figures.h"
-#include "report/page/markup.h"
 #include "report/page/sections.h"
 
 #define DAYS_A_YEAR 365
@@ -142,7 +142,7 @@ static void draw_advisory(FILE *out, const struct event *event, struct span span
 	markup(out, "<svg x=\"%.2f%%\" class=\"loose\"><title>%s, %s, %s</title>",
 	       percent(span, event->day), json_id(event->advisory), class,
 	       date_format(event->day).text);
-	mark_at(out,
+	icon_at(out,
 		cJSON_IsBool(affected) ? shapes[streq(class, "Escape")][!!cJSON_IsTrue(affected)]
 				       : "unknown",
 		0, base - event->level * STACK_STEP);

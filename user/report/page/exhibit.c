@@ -1,5 +1,5 @@
 /* A trace and its ceilings, as tables. */
-#include "base/ioctl_names.h"
+#include "model/ioctl_names.h"
 #include "report/assess/filters.h"
 #include "report/assess/usage.h"
 #include "report/page/sections.h"

@@ -1,8 +1,8 @@
 /* The parts of a report that read the same in every style. Each writes nothing if it is empty. */
 #pragma once
 
+#include "page/page.h"
 #include "report/assess/report.h"
-#include "report/page/page.h"
 
 extern const char *const axis_titles[AXIS_ID_COUNT];
 extern const enum tone verdict_tones[VERDICT_COUNT];

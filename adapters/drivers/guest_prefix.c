@@ -1,0 +1,218 @@
+#include "adapters/drivers/guest_prefix.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "sandbox/run_directory.h"
+#include "sandbox/tag.h"
+
+#define REMOVAL_PATIENCE (20 * SECOND)
+#define ANSWER_LIMIT ((size_t)64 << 10)
+
+/* In a container with a read-only root, only /dev may be both writable and executable. */
+static const char *const places[] = { "/tmp", "/var/tmp", "/dev/shm", "/run", "/dev", "/." };
+
+/* Running the file while it is empty shows whether its mount allows that. */
+static const char put_script[] =
+	"for f; do"
+	" if (set -C; : >\"$f\" && chmod 755 \"$f\" && \"$f\") </dev/null 2>/dev/null; then"
+	" cat >\"$f\" && echo \"$f\"; exit; fi;"
+	" rm -f \"$f\" 2>/dev/null; done;"
+	" echo 'no directory is both writable and executable' >&2; exit 1";
+static const char remove_script[] = "for f; do [ ! -e \"$f\" ] || rm -f \"$f\" || exit; done";
+
+static char *shell_quote(const char *word)
+{
+	struct buffer quoted = { 0 };
+
+	buffer_printf(&quoted, "'");
+	for (; *word; word++)
+		buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+	buffer_printf(&quoted, "'");
+	return quoted.data;
+}
+
+static void add_guest_words(const struct guest_prefix *guest, const char *const *words,
+			    string_list *command)
+{
+	if (!command->count)
+		vec_each(word, &guest->words)
+			string_list_add(command, *word);
+	for (; *words; words++)
+		*vec_push(command) = guest->through_shell ? shell_quote(*words) : xstrdup(*words);
+}
+
+int guest_prefix_run(struct sandbox *sandbox, const struct guest_prefix *guest,
+		     const struct guest_command *command, struct child_result *result)
+{
+	scoped(string_list_free) string_list words = { 0 };
+	struct child_spec spec = { .timeout = command->timeout,
+				   .output_limit = command->output_limit };
+
+	add_guest_words(guest, command->argv, &words);
+	spec.argv = words_as_argv(&words);
+	return sandbox_call(sandbox, ROLE_HELPER, &spec, result);
+}
+
+static int greet(struct sandbox *sandbox, const struct guest_prefix *guest)
+{
+	scoped(string_list_free) string_list words = { 0 };
+	scoped(child_result_free) struct child_result result = { 0 };
+	struct child_spec spec = { .output_limit = ANSWER_LIMIT };
+
+	add_guest_words(guest, ARGV("sh", "-c", "echo sandgauge"), &words);
+	spec.argv = words_as_argv(&words);
+	TRY(sandbox_call_checked(sandbox, ROLE_HELPER, &spec, &result));
+	if (!ends_with(buffer_text(&result.out), "sandgauge\n"))
+		return fail_host(EPROTO, "the guest's shell gave %s answer",
+				 result.out.size ? "a wrong" : "no");
+	return 0;
+}
+
+int guest_prefix_examine(struct sandbox *sandbox, struct guest_prefix *guest)
+{
+	int rc = greet(sandbox, guest);
+
+	guest->has_no_shell = rc == -ECHILD;
+	if (rc != -EPROTO)
+		return rc;
+	guest->through_shell = true;
+	if (greet(sandbox, guest) == 0)
+		return 0;
+	guest->through_shell = false;
+	return fail_host(EPROTO, "a shell in the guest gave no answer, or a wrong one");
+}
+
+/* Links resolve within the guest's root, so that it cannot lead us to a file of the host. */
+static int open_in_guest(pid_t pid, const char *directory)
+{
+	autofree char *path = xasprintf("/proc/%d/root", pid);
+	autoclose int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+
+	return root < 0 ? -1 : (int)syscall(SYS_openat2, root, directory, &how, sizeof(how));
+}
+
+static int put_from_host(pid_t pid, const char *file, const void *data, size_t size, char **path)
+{
+	array_each(place, places) {
+		autoclose int directory = open_in_guest(pid, *place), fd = -1;
+		struct statvfs mount;
+
+		if (directory < 0 || fstatvfs(directory, &mount) < 0 || mount.f_flag & ST_NOEXEC)
+			continue;
+		fd = openat(directory, file, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0755);
+		if (fd < 0 || fchmod(fd, 0755) < 0 || fd_write_all(fd, data, size) < 0)
+			continue;
+		*path = xasprintf("%s/%s", *place, file);
+		return 0;
+	}
+	return fail_host(EROFS, "the guest has no shell, and no directory that we can write to");
+}
+
+static void add_script(const struct guest_prefix *guest, const char *script,
+		       const string_list *files, string_list *command)
+{
+	add_guest_words(guest, ARGV("sh", "-c", script, "sh"), command);
+	vec_each(file, files)
+		array_each(place, places) {
+			autofree char *path = xasprintf("%s/%s", *place, *file);
+
+			add_guest_words(guest, ARGV(path), command);
+		}
+}
+
+static int put_by_shell(struct sandbox *sandbox, const struct guest_prefix *guest, char *file,
+			struct child_spec *spec, char **path)
+{
+	scoped(string_list_free) string_list words = { 0 };
+	scoped(child_result_free) struct child_result result = { 0 };
+
+	add_script(guest, put_script, &(string_list){ &file, 1 }, &words);
+	spec->argv = words_as_argv(&words);
+	TRY(sandbox_call_checked(sandbox, ROLE_HELPER, spec, &result));
+	array_each(place, places) {
+		autofree char *line = xasprintf("%s/%s\n", *place, file);
+
+		if (streq(buffer_text(&result.out), line)) {
+			*path = xstrndup(line, strlen(line) - 1);
+			return 0;
+		}
+	}
+	return fail_host(EPROTO, "the guest did not say where the file went");
+}
+
+static int note_file(const char *directory, const struct guest_prefix *guest, const char *file)
+{
+	scoped(string_list_free) string_list files = { 0 }, removal = { 0 };
+	autofree char *token = process_token(guest->pid);
+
+	run_note_read_list(directory, "guest-files", &files);
+	string_list_add(&files, file);
+	if (!guest->has_no_shell)
+		add_script(guest, remove_script, &files, &removal);
+	TRY(run_note_write(directory, "guest", token ?: ""));
+	TRY(run_note_write_list(directory, "guest-removal", &removal));
+	return run_note_write_list(directory, "guest-files", &files);
+}
+
+int guest_prefix_put(struct sandbox *sandbox, const struct guest_prefix *guest, const char *name,
+		     const void *data, size_t size, char **guest_path)
+{
+	autofree char *file = xasprintf(".%s-%s", sandbox->id, name);
+	struct child_spec spec = { .input = data,
+				   .input_size = size,
+				   .output_limit = ANSWER_LIMIT };
+	int rc;
+
+	TRY(note_file(sandbox->directory, guest, file));
+	rc = guest->has_no_shell ? put_from_host(guest->pid, file, data, size, guest_path)
+				 : put_by_shell(sandbox, guest, file, &spec, guest_path);
+	return rc < 0 ? fail_context(rc, "cannot put a file into the guest") : 0;
+}
+
+static void remove_from_host(pid_t pid, const string_list *files)
+{
+	array_each(place, places) {
+		autoclose int directory = open_in_guest(pid, *place);
+
+		vec_each(file, files)
+			if (directory >= 0)
+				unlinkat(directory, *file, 0);
+	}
+}
+
+int guest_prefix_sweep(const char *directory)
+{
+	scoped(string_list_free) string_list files = { 0 }, removal = { 0 };
+	autofree char *token = run_note_read(directory, "guest");
+	struct child_spec spec = { .prepare = tag_self,
+				   .context = (void *)run_directory_id(directory),
+				   .timeout = REMOVAL_PATIENCE,
+				   .output_limit = ANSWER_LIMIT,
+				   .uninterruptible = true };
+	pid_t pid = process_of_token(token);
+
+	/* Once the guest has gone, its prefix may lead somewhere else. */
+	if (!pid)
+		return 0;
+	run_note_read_list(directory, "guest-files", &files);
+	run_note_read_list(directory, "guest-removal", &removal);
+	if (!removal.count) {
+		remove_from_host(pid, &files);
+		return 0;
+	}
+	spec.argv = words_as_argv(&removal);
+	/* No second try: a guest that refuses must not hold up every later audit. */
+	if (child_run_checked(&spec, NULL) < 0)
+		notice("the guest may still have files named .%s-*: %s",
+		       run_directory_id(directory), error_message());
+	return 0;
+}

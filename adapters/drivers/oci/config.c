@@ -1,0 +1,248 @@
+#include "adapters/drivers/oci/config.h"
+
+#include <fts.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/embed.h"
+#include "base/json_writer.h"
+#include "model/capabilities.h"
+
+EMBED_FILE(default_config, "adapters/drivers/oci/default_config.json");
+EMBED_FILE(hardened_seccomp, "adapters/drivers/oci/hardened_seccomp.json");
+
+/* Finds or makes the object that holds the last key of `path`. */
+static cJSON *holder_of(cJSON *object, const char *path, const char **key)
+{
+	for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+		autofree char *name = xstrndup(path, dot - path);
+		cJSON *next = cJSON_GetObjectItemCaseSensitive(object, name);
+
+		if (!cJSON_IsObject(next)) {
+			cJSON_DeleteItemFromObjectCaseSensitive(object, name);
+			next = cJSON_AddObjectToObject(object, name);
+		}
+		object = next;
+	}
+	*key = path;
+	return object;
+}
+
+void oci_config_set(cJSON *config, const char *path, cJSON *value)
+{
+	const char *key;
+	cJSON *holder = holder_of(config, path, &key);
+
+	cJSON_DeleteItemFromObjectCaseSensitive(holder, key);
+	cJSON_AddItemToObject(holder, key, value);
+}
+
+void oci_config_append(cJSON *config, const char *path, cJSON *item)
+{
+	if (!cJSON_IsArray(json_path(config, path)))
+		oci_config_set(config, path, cJSON_CreateArray());
+	cJSON_AddItemToArray((cJSON *)json_path(config, path), item);
+}
+
+void oci_config_remove(cJSON *config, const char *path)
+{
+	const char *key;
+	cJSON *holder = json_path(config, path) ? holder_of(config, path, &key) : NULL;
+
+	if (holder)
+		cJSON_DeleteItemFromObjectCaseSensitive(holder, key);
+}
+
+/* Through our writer, since cJSON's would round a 64-bit limit or seccomp argument. */
+char *oci_config_text(const cJSON *config)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *stream = xopen_memstream(&text, &size);
+
+	json_put_tree(&(struct json_writer){ .out = stream, .one_line = true }, NULL, config);
+	fclose(stream);
+	text[strcspn(text, "\n")] = '\0';
+	return text;
+}
+
+int oci_config_check(const cJSON *config)
+{
+	static const struct {
+		const char *path, *type;
+		cJSON_bool (*has_type)(const cJSON *member);
+	} members[] = {
+		{ "process", "an object", cJSON_IsObject },
+		{ "root", "an object", cJSON_IsObject },
+		{ "root.path", "a string", cJSON_IsString },
+		{ "mounts", "a list", cJSON_IsArray },
+		{ "linux", "an object", cJSON_IsObject },
+		{ "linux.resources", "an object", cJSON_IsObject },
+		{ "linux.namespaces", "a list", cJSON_IsArray },
+	};
+
+	if (!json_string(config, "ociVersion") || !json_member(config, "process"))
+		return fail_input(EINVAL,
+				  "not an OCI runtime spec: it needs ociVersion and process");
+	array_each(row, members) {
+		const cJSON *member = json_path(config, row->path);
+
+		if (member && !cJSON_IsNull(member) && !row->has_type(member))
+			return fail_input(EINVAL, "%s must be %s", row->path, row->type);
+	}
+	return 0;
+}
+
+int oci_config_load(const char *path, cJSON **config)
+{
+	int rc;
+
+	if (!path)
+		return json_parse(default_config, EMBEDDED_SIZE(default_config), config);
+	TRY(json_load(path, config));
+	rc = oci_config_check(*config);
+	return rc < 0 ? fail_context(rc, "%s", path) : 0;
+}
+
+static void set_capabilities(cJSON *config, uint64_t set)
+{
+	static const char *const kinds[] = { "bounding", "effective", "permitted" };
+	scoped(string_list_free) string_list names = { 0 };
+	cJSON *capabilities = cJSON_CreateObject();
+
+	capability_names(set, &names);
+	array_each(kind, kinds) {
+		cJSON *list = cJSON_AddArrayToObject(capabilities, *kind);
+
+		vec_each(name, &names)
+			cJSON_AddItemToArray(list, cJSON_CreateString(*name));
+	}
+	oci_config_set(config, "process.capabilities", capabilities);
+}
+
+static void add_user_namespace(cJSON *config)
+{
+	static const char *const maps[] = { "linux.uidMappings", "linux.gidMappings" };
+	const cJSON *listed;
+	cJSON *namespace;
+
+	cJSON_ArrayForEach(listed, json_path(config, "linux.namespaces"))
+		if (streq(json_string(listed, "type"), "user"))
+			return;
+	namespace = cJSON_CreateObject();
+	cJSON_AddStringToObject(namespace, "type", "user");
+	oci_config_append(config, "linux.namespaces", namespace);
+	array_each(map, maps) {
+		cJSON *range = cJSON_CreateObject();
+
+		cJSON_AddNumberToObject(range, "containerID", 0);
+		cJSON_AddNumberToObject(range, "hostID", HARDENING_FIRST_ID);
+		cJSON_AddNumberToObject(range, "size", HARDENING_ID_COUNT);
+		oci_config_remove(config, *map);
+		oci_config_append(config, *map, range);
+	}
+}
+
+int oci_config_add_layers(cJSON *config, const struct hardening *hardening)
+{
+	if (hardening_has(hardening, LAYER_SECCOMP)) {
+		cJSON *profile;
+
+		TRY(json_parse(hardening->seccomp_profile, strlen(hardening->seccomp_profile),
+			       &profile));
+		oci_config_set(config, "linux.seccomp", profile);
+	}
+	if (hardening_has(hardening, LAYER_APPARMOR))
+		oci_config_set(config, "process.apparmorProfile",
+			       cJSON_CreateString(hardening->apparmor_profile));
+	if (hardening_has(hardening, LAYER_SELINUX))
+		oci_config_set(config, "process.selinuxLabel",
+			       cJSON_CreateString(hardening->selinux_label));
+	if (hardening_has(hardening, LAYER_USER_NS))
+		add_user_namespace(config);
+	if (hardening_has(hardening, LAYER_CAP_DROP))
+		set_capabilities(config, 0);
+	if (hardening_has(hardening, LAYER_NO_NEW_PRIVS))
+		oci_config_set(config, "process.noNewPrivileges", cJSON_CreateTrue());
+	if (hardening_has(hardening, LAYER_PIDS_MAX))
+		oci_config_set(config, "linux.resources.pids.limit",
+			       cJSON_CreateNumber(HARDENING_PIDS_MAX));
+	return 0;
+}
+
+char *oci_layer_snippet(const struct hardening *hardening, enum layer layer)
+{
+	autojson cJSON *snippet = cJSON_CreateObject();
+	struct hardening one = *hardening;
+
+	one.layers = LAYER_BIT(layer);
+	return oci_config_add_layers(snippet, &one) < 0 ? NULL : oci_config_text(snippet);
+}
+
+static cJSON *describe_device(const char *path, const struct stat *status)
+{
+	cJSON *device = cJSON_CreateObject();
+
+	cJSON_AddStringToObject(device, "path", path);
+	cJSON_AddStringToObject(device, "type", S_ISCHR(status->st_mode) ? "c" : "b");
+	cJSON_AddNumberToObject(device, "major", major(status->st_rdev));
+	cJSON_AddNumberToObject(device, "minor", minor(status->st_rdev));
+	cJSON_AddNumberToObject(device, "fileMode", status->st_mode & ACCESSPERMS);
+	cJSON_AddNumberToObject(device, "uid", status->st_uid);
+	cJSON_AddNumberToObject(device, "gid", status->st_gid);
+	return device;
+}
+
+static int compare_names(const FTSENT **left, const FTSENT **right)
+{
+	return strcmp((*left)->fts_name, (*right)->fts_name);
+}
+
+/* The runtime makes its own console and pseudo-terminals. */
+static int add_host_devices(cJSON *config)
+{
+	FTS *walk = fts_open((char *[]){ "/dev", NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV,
+			     compare_names);
+
+	if (!walk)
+		return fail_host_errno("cannot list /dev");
+	oci_config_remove(config, "linux.devices");
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_DEFAULT &&
+		    (S_ISCHR(entry->fts_statp->st_mode) || S_ISBLK(entry->fts_statp->st_mode)) &&
+		    !streq(entry->fts_name, "console") && !streq(entry->fts_name, "ptmx"))
+			oci_config_append(config, "linux.devices",
+					  describe_device(entry->fts_path, entry->fts_statp));
+	fts_close(walk);
+	return 0;
+}
+
+static int make_privileged(cJSON *config, uint64_t capabilities)
+{
+	static const char *const restraints[] = {
+		"linux.maskedPaths",	   "linux.readonlyPaths",     "linux.seccomp",
+		"linux.resources.devices", "process.apparmorProfile", "process.noNewPrivileges",
+	};
+	cJSON *any_device = cJSON_CreateObject();
+
+	array_each(restraint, restraints)
+		oci_config_remove(config, *restraint);
+	cJSON_AddTrueToObject(any_device, "allow");
+	cJSON_AddStringToObject(any_device, "access", "rwm");
+	oci_config_append(config, "linux.resources.devices", any_device);
+	set_capabilities(config, capabilities);
+	return add_host_devices(config);
+}
+
+int oci_config_apply_variant(cJSON *config, const char *variant, uint64_t capabilities)
+{
+	struct hardening hardened = {
+		.layers = LAYER_BIT(LAYER_SECCOMP) | LAYER_BIT(LAYER_USER_NS) |
+			  LAYER_BIT(LAYER_PIDS_MAX),
+		.seccomp_profile = hardened_seccomp,
+	};
+
+	if (streq(variant, "hardened"))
+		return oci_config_add_layers(config, &hardened);
+	return streq(variant, "privileged") ? make_privileged(config, capabilities) : 0;
+}

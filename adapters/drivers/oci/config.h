@@ -1,0 +1,23 @@
+/* An OCI runtime spec (config.json): ours or the user's, its variants, and added layers. */
+#pragma once
+
+#include "base/json.h"
+#include "model/layer.h"
+
+/* What `runc spec` gives if `path` is NULL. */
+int oci_config_load(const char *path, cJSON **config);
+/* Whether the members that we edit have the types that the edits need. */
+int oci_config_check(const cJSON *config);
+
+/* A privileged guest gets `capabilities`. */
+int oci_config_apply_variant(cJSON *config, const char *variant, uint64_t capabilities);
+int oci_config_add_layers(cJSON *config, const struct hardening *hardening);
+/* What oci_config_add_layers() puts into a spec for this layer, as JSON text to be freed. */
+char *oci_layer_snippet(const struct hardening *hardening, enum layer layer);
+
+/* Paths are keys separated by dots. These make what is missing on the way. */
+void oci_config_set(cJSON *config, const char *path, cJSON *value);
+void oci_config_append(cJSON *config, const char *path, cJSON *item);
+void oci_config_remove(cJSON *config, const char *path);
+/* To be freed. */
+char *oci_config_text(const cJSON *config);

@@ -1,0 +1,214 @@
+/*
+ * --stack: starts the sandbox again with a layer on, looks for it on the host, runs the workload.
+ */
+#include "axes/stackability/own_profile.h"
+#include "axes/stackability/stack.h"
+#include "base/file_write.h"
+#include "base/signals.h"
+#include "sandbox/apparmor.h"
+#include "sandbox/run_directory.h"
+#include "sandbox/wrap.h"
+
+struct experiment {
+	struct audit *audit;
+	struct stack_record *record;
+	struct hardening hardening; /* what each layer needs; `layers` is set for each trial */
+	struct own_profiles profiles;
+	size_t profile; /* the one in `hardening` */
+	char *apparmor_directory;
+	int apparmor_lock;
+};
+
+static void experiment_free(struct experiment *experiment)
+{
+	own_profiles_free(&experiment->profiles);
+	if (!experiment->apparmor_directory)
+		return;
+	if (run_directory_remove(experiment->apparmor_directory) < 0)
+		notice("our AppArmor profile may still be loaded: %s", error_message());
+	close_fd(&experiment->apparmor_lock);
+	free(experiment->apparmor_directory);
+}
+
+static void use_profile(struct experiment *experiment, size_t index)
+{
+	const struct own_profile *profile = &experiment->profiles.tries.items[index];
+
+	experiment->profile = index;
+	experiment->hardening.seccomp_profile = profile->oci;
+	experiment->hardening.seccomp_program =
+		(struct sock_fprog){ profile->program.count, profile->program.items };
+}
+
+static int prepare_policy(struct experiment *experiment, enum layer layer)
+{
+	switch (layer) {
+	case LAYER_SECCOMP:
+		audit_progress(experiment->audit, "tracing the engine for a seccomp profile");
+		TRY(own_profiles_make(experiment->audit, experiment->record->layers[layer].native,
+				      &experiment->profiles));
+		use_profile(experiment, 0);
+		return 0;
+	case LAYER_APPARMOR:
+		TRY(run_directory_create(NULL, &experiment->apparmor_directory,
+					 &experiment->apparmor_lock));
+		experiment->hardening.apparmor_profile =
+			run_directory_id(experiment->apparmor_directory);
+		return apparmor_load(experiment->apparmor_directory);
+	case LAYER_SELINUX:
+		if (!experiment->record->host.selinux_enforcing)
+			return fail_host(ENOTSUP, "SELinux is permissive on this host");
+		experiment->hardening.selinux_label = HARDENING_SELINUX_LABEL;
+		/* Writing here only asks whether the loaded policy has the context. */
+		return control_file_write("/sys/fs/selinux/context", HARDENING_SELINUX_LABEL);
+	default:
+		return 0;
+	}
+}
+
+/* `state` is on only if every layer of the trial is. */
+static int confirm(struct sandbox *sandbox, const struct host_posture *host, struct trial *trial,
+		   enum layer_state *state)
+{
+	scoped(task_postures_free) task_postures tasks = { 0 };
+	bool alone = __builtin_popcount(trial->layers) == 1;
+	struct buffer effect = { 0 };
+
+	TRY(stack_read_tasks(sandbox, host, &tasks));
+	*state = STATE_ON;
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
+		scoped(layer_reading_free) struct layer_reading reading = { 0 };
+
+		if (!(trial->layers & LAYER_BIT(layer)))
+			continue;
+		layer_read(layer, host, &tasks, &reading);
+		if (!alone)
+			buffer_printf(&effect, "%s%s: ", effect.size ? "; " : "",
+				      layer_name(layer));
+		buffer_printf(&effect, "%s", reading.engine.detail ?: "no thread was read");
+		if (reading.engine.state != STATE_ON && *state != STATE_OFF)
+			*state = reading.engine.state;
+	}
+	free(trial->effect);
+	trial->effect = effect.data;
+	return 0;
+}
+
+/* Returns the failure behind the result, if there was one. */
+static int attempt(const struct experiment *experiment, struct trial *trial)
+{
+	const struct audit *audit = experiment->audit;
+	scoped(sandbox_free) struct sandbox sandbox = {
+		.adapter = audit->sandbox.adapter,
+		.options = audit->sandbox.options,
+		.hardening = experiment->hardening,
+	};
+	const struct host_posture *host = &experiment->record->host;
+	enum layer_state state;
+	int rc;
+
+	sandbox.hardening.layers = trial->layers;
+	rc = sandbox_start(&sandbox);
+	trial->result = sandbox.wrapping_failed || !sandbox.started ? TRIAL_UNDECIDED : TRIAL_BROKE;
+	if (rc < 0)
+		return fail_context(rc, "the sandbox did not start");
+	TRY(confirm(&sandbox, host, trial, &state));
+	/* An engine may still be confining itself. Once it has run a command, it is done. */
+	if (state == STATE_OFF && stack_run_workload(&sandbox, audit->settings) == 0)
+		TRY(confirm(&sandbox, host, trial, &state));
+	if (state == STATE_UNKNOWN) {
+		trial->result = TRIAL_UNDECIDED;
+		return fail_host(EIO, "whether it took effect cannot be told: %s", trial->effect);
+	}
+	if (state == STATE_OFF) {
+		trial->result = TRIAL_DROPPED;
+		return 0;
+	}
+	TRY(stack_run_workload(&sandbox, audit->settings));
+	trial->result = TRIAL_WORKED;
+	return 0;
+}
+
+/*
+ * An engine is blamed only for what happens twice, or for a hang; and only with every call allowed.
+ */
+static void try_layers(struct experiment *experiment, unsigned int layers, struct trial *trial)
+{
+	for (bool again = false; !signals_received(); again = true) {
+		bool can_widen = layers & LAYER_BIT(LAYER_SECCOMP) &&
+				 experiment->profile + 1 < experiment->profiles.tries.count;
+		int rc;
+
+		trial_free(trial);
+		*trial = (struct trial){ .layers = layers };
+		rc = attempt(experiment, trial);
+		trial->error = rc < 0 ? xstrdup(error_message()) : NULL;
+		if (trial->result != TRIAL_BROKE || (!can_widen && (again || rc == -ETIMEDOUT)))
+			return;
+		if (can_widen)
+			use_profile(experiment, experiment->profile + 1);
+	}
+}
+
+static void try_alone(struct experiment *experiment, enum layer layer)
+{
+	struct trial *trial = &experiment->record->layers[layer].trial;
+
+	if (prepare_policy(experiment, layer) < 0) {
+		*trial = (struct trial){ LAYER_BIT(layer), TRIAL_UNDECIDED,
+					 .error = xasprintf("no policy to try: %s",
+							    error_message()) };
+		return;
+	}
+	audit_progress(experiment->audit, "trying %s", layer_name(layer));
+	try_layers(experiment, LAYER_BIT(layer), trial);
+	/* We label no files, which alone may stop a confined engine. */
+	if (layer == LAYER_SELINUX && trial->result == TRIAL_BROKE)
+		trial->result = TRIAL_UNDECIDED;
+}
+
+static void write_remedy(const struct experiment *experiment, enum layer layer)
+{
+	const struct adapter *adapter = experiment->audit->sandbox.adapter;
+	struct layer_record *found = &experiment->record->layers[layer];
+	struct hardening shown = experiment->hardening;
+
+	shown.apparmor_profile = REMEDY_PROFILE_NAME;
+	if (layer == LAYER_APPARMOR)
+		found->policy = apparmor_profile_text(REMEDY_PROFILE_NAME);
+	if (found->native && adapter->remedy)
+		found->remedy = adapter->remedy(&shown, layer);
+	if (found->native && !found->remedy && found->declared.how)
+		found->remedy = xstrdup(found->declared.how);
+	if (!found->native)
+		found->remedy = xasprintf(
+			"[Service]\n%s",
+			layer == LAYER_SECCOMP
+				? experiment->profiles.tries.items[experiment->profile].unit_lines
+				: wrap_remedy(layer));
+}
+
+int stack_experiment(struct audit *audit, struct stack_record *record)
+{
+	scoped(experiment_free) struct experiment experiment = { audit, record };
+	const struct adapter *adapter = audit->sandbox.adapter;
+	unsigned int worked = 0;
+
+	for (enum layer layer = 0; layer < LAYER_COUNT && !signals_received(); layer++) {
+		struct layer_record *found = &record->layers[layer];
+
+		if (found->reading.engine.state != STATE_OFF || record->host.lacks[layer] ||
+		    !((adapter->native_layers | adapter->wrapped_layers) & LAYER_BIT(layer)))
+			continue;
+		try_alone(&experiment, layer);
+		worked |= found->trial.result == TRIAL_WORKED ? LAYER_BIT(layer) : 0;
+	}
+	if (__builtin_popcount(worked) > 1) {
+		audit_progress(audit, "trying the layers together");
+		try_layers(&experiment, worked, &record->combined);
+	}
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+		if (worked & LAYER_BIT(layer))
+			write_remedy(&experiment, layer);
+	return signals_received() ? fail_host(EINTR, "interrupted") : 0;
+}

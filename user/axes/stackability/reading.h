@@ -1,0 +1,40 @@
+/* Whether a layer is on, from the postures of a sandbox's threads. Pure. */
+#pragma once
+
+#include "axes/stackability/posture.h"
+
+enum layer_state {
+	STATE_UNKNOWN,
+	STATE_OFF,
+	STATE_ON,
+};
+
+/* Threads of one role that read the same. */
+struct evidence {
+	enum process_role role;
+	enum layer_state state;
+	char *value;
+	uint64_t threads;
+	const struct task_posture *first;
+};
+
+struct role_reading {
+	enum layer_state state; /* on only where no thread is off or unknown */
+	uint64_t threads, threads_on;
+	char *detail; /* NULL where the role has no thread */
+};
+
+struct layer_reading {
+	struct role_reading engine, helper, workload;
+	/* Seccomp counts as on although this thread has none, since it leads filtered workers. */
+	const struct task_posture *unfiltered_leader;
+	VEC(struct evidence) evidence;
+};
+
+/* The reading points into `tasks`. */
+void layer_read(enum layer layer, const struct host_posture *host, const task_postures *tasks,
+		struct layer_reading *reading);
+void layer_reading_free(struct layer_reading *reading);
+
+/* Whether the thread is in a user namespace of its own. */
+bool task_has_user_namespace(const struct host_posture *host, const struct task_posture *task);

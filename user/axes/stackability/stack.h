@@ -1,0 +1,64 @@
+/* What the stackability axis found, and the verdicts on it. */
+#pragma once
+
+#include "audit/axis.h"
+#include "axes/stackability/reading.h"
+
+enum trial_result {
+	TRIAL_NOT_RUN,
+	TRIAL_UNDECIDED, /* we, or this host, could not set it up */
+	TRIAL_WORKED,
+	TRIAL_DROPPED, /* the engine took the layer, and the host shows no sign of it */
+	TRIAL_BROKE,
+};
+
+/* One start of the sandbox with layers added. */
+struct trial {
+	unsigned int layers;
+	enum trial_result result;
+	char *effect; /* what the host showed */
+	char *error;
+};
+
+struct layer_record {
+	struct layer_reading reading;
+	struct layer_effort declared;
+	bool native; /* added through the engine's own setting, not around its launch */
+	struct trial trial;
+	char *remedy, *policy; /* once it has worked; `policy` is a file that the remedy needs */
+};
+
+struct stack_record {
+	struct host_posture host;
+	task_postures tasks;
+	enum sandbox_class class;
+	bool workload_tried;
+	char *workload_error;
+	const char *not_restarted; /* why --stack could do nothing, or NULL */
+	struct layer_record layers[LAYER_COUNT];
+	struct trial combined;
+};
+
+struct layer_verdict {
+	enum layer_result result;
+	const char *basis;
+};
+
+void trial_free(struct trial *trial);
+void stack_record_free(struct stack_record *record);
+
+/* These are pure. */
+void stack_read_layers(struct stack_record *record);
+struct layer_verdict layer_judge(const struct stack_record *record, enum layer layer);
+/* One line on why, to be freed. */
+char *layer_detail(const struct stack_record *record, enum layer layer);
+void stack_judge(const struct stack_record *record, struct axis_outcome *outcome);
+void stack_write_members(const struct stack_record *record, struct json_writer *json);
+
+/* Reads a running sandbox from the host. */
+int stack_read_tasks(struct sandbox *sandbox, const struct host_posture *host,
+		     task_postures *tasks);
+/* A few echoes, and the user's own workload if there is one to test. */
+int stack_run_workload(struct sandbox *sandbox, const struct audit_settings *settings);
+/* Tries each missing layer, then all that worked. Fails only when interrupted. */
+int stack_experiment(struct audit *audit, struct stack_record *record);

@@ -1,0 +1,149 @@
+#include "host/cgroup_layout.h"
+
+#include "base/file.h"
+
+#define MOUNTINFO_LIMIT ((size_t)16 << 20)
+#define CONTROL_FILE_LIMIT 4096
+
+static bool list_has(const char *list, const char *word)
+{
+	autofree char *copy = xstrdup(list);
+
+	for (char *rest = copy, *item; (item = strsep(&rest, ", \n"));)
+		if (streq(item, word))
+			return true;
+	return false;
+}
+
+/* The kernel writes a space in a path as \040. */
+static char *unescape(const char *field)
+{
+	char *path = xstrdup(field), *out = path;
+
+	while (*field) {
+		if (*field == '\\' && strspn(field + 1, "01234567") >= 3) {
+			*out++ = (char)((field[1] & 3) << 6 | (field[2] & 7) << 3 | (field[3] & 7));
+			field += 4;
+		} else {
+			*out++ = *field++;
+		}
+	}
+	*out = '\0';
+	return path;
+}
+
+/* ID PARENT DEVICE ROOT PATH OPTIONS [TAG...] - TYPE SOURCE SUPER-OPTIONS */
+static void parse_mount(char *line, cgroup_mounts *mounts)
+{
+	char *tail = strstr(line, " - "), *before[5], *after[3];
+
+	if (!tail)
+		return;
+	*tail = '\0';
+	tail += strlen(" - ");
+	array_each(field, before)
+		*field = strsep(&line, " ");
+	array_each(field, after)
+		*field = strsep(&tail, " ");
+	if (!before[4] || !after[2] || !(streq(after[0], "cgroup") || streq(after[0], "cgroup2")))
+		return;
+	*vec_push(mounts) = (struct cgroup_mount){
+		.path = unescape(before[4]),
+		.root = unescape(before[3]),
+		.controllers = streq(after[0], "cgroup") ? xstrdup(after[2]) : NULL,
+	};
+}
+
+void cgroup_mounts_parse(const char *mountinfo, cgroup_mounts *mounts)
+{
+	autofree char *copy = xstrdup(mountinfo);
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
+		parse_mount(line, mounts);
+}
+
+int cgroup_mounts_read(cgroup_mounts *mounts)
+{
+	autobuffer struct buffer text = { 0 };
+
+	TRY(file_read("/proc/self/mountinfo", MOUNTINFO_LIMIT, &text));
+	cgroup_mounts_parse(buffer_text(&text), mounts);
+	return 0;
+}
+
+void cgroup_mounts_free(cgroup_mounts *mounts)
+{
+	vec_each(mount, mounts) {
+		free(mount->path);
+		free(mount->root);
+		free(mount->controllers);
+	}
+	vec_free(mounts);
+}
+
+const char *cgroup_layout_name(const cgroup_mounts *mounts)
+{
+	bool v1 = false, v2 = false;
+
+	vec_each(mount, mounts) {
+		v1 |= mount->controllers != NULL;
+		v2 |= mount->controllers == NULL;
+	}
+	return v1 && v2 ? "hybrid" : v1 ? "v1" : v2 ? "v2" : NULL;
+}
+
+bool cgroup_file_lists(const char *directory, const char *file, const char *controller)
+{
+	autofree char *path = xasprintf("%s/%s", directory, file);
+	autobuffer struct buffer text = { 0 };
+
+	return file_read(path, CONTROL_FILE_LIMIT, &text) == 0 &&
+	       list_has(buffer_text(&text), controller);
+}
+
+const struct cgroup_mount *cgroup_mount_with(const cgroup_mounts *mounts, const char *controller)
+{
+	const struct cgroup_mount *widest = NULL;
+
+	vec_each(mount, mounts) {
+		bool has = mount->controllers ? list_has(mount->controllers, controller)
+					      : cgroup_file_lists(mount->path, "cgroup.controllers",
+								  controller);
+
+		if (has && (!widest || strlen(mount->root) < strlen(widest->root)))
+			widest = mount;
+	}
+	return widest;
+}
+
+static char *directory_of(const struct cgroup_mount *mount, const char *cgroup)
+{
+	const char *root = streq(mount->root, "/") ? "" : mount->root, *below;
+
+	if (!starts_with(cgroup, root))
+		return NULL;
+	below = cgroup + strlen(root);
+	if ((*below && *below != '/') || strstr(below, "/../") || ends_with(below, "/.."))
+		return NULL;
+	return xasprintf("%s%s", mount->path, streq(below, "/") ? "" : below);
+}
+
+/* Each line is HIERARCHY:CONTROLLERS:PATH, with no controllers for v2. */
+char *cgroup_directory(const struct cgroup_mount *mount, const char *membership)
+{
+	autofree char *copy = xstrdup(membership);
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
+		char *controllers;
+
+		strsep(&line, ":");
+		controllers = strsep(&line, ":");
+		if (!line)
+			continue;
+		controllers[strcspn(controllers, ",")] = '\0';
+		if (mount->controllers ? *controllers && list_has(mount->controllers, controllers)
+				       : !*controllers)
+			return directory_of(mount, line);
+	}
+	return NULL;
+}

@@ -1,0 +1,337 @@
+#include "host/discover/binary.h"
+
+#include <ctype.h>
+#include <gelf.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "host/discover/package.h"
+
+#define SECTION_SIZE_LIMIT (128 << 20)
+#define SECTION_COUNT_LIMIT 256
+#define VERSION_LENGTH_LIMIT 48
+/* A note's three lengths and the owner "FDO" come before its JSON. */
+#define PACKAGE_NOTE_HEADER 16
+
+struct section {
+	const char *data;
+	size_t size;
+	uint64_t address;
+};
+
+struct image {
+	struct section strings, go_build, package_note, constants, relocations;
+	bool is_sandgauge; /* which holds every mark below */
+};
+
+/* A file may spell several versions. We name one only if they all agree. */
+struct candidates {
+	char version[VERSION_LENGTH_LIMIT + 1];
+	bool disagree;
+};
+
+void set_text_within(char *text, size_t size, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, size, format, arguments);
+	va_end(arguments);
+}
+
+static const char *section_end(const struct section *section)
+{
+	return section->data + section->size;
+}
+
+static const char *find(const struct section *section, const char *from, const char *text)
+{
+	if (!section->data)
+		return NULL;
+	from = from ?: section->data;
+	return memmem(from, section_end(section) - from, text, strlen(text));
+}
+
+/* The length of 1.2, 1.2.3 or 1.2.3-rc.1 at `text`, or 0. */
+static size_t version_length(const char *text, const char *end)
+{
+	static const char *const previews[] = { "-rc.", "-rc", "-dev", "+dev" };
+	const char *at = text;
+	int dots = 0;
+
+	while (at < end &&
+	       (isdigit((unsigned char)*at) ||
+		(*at == '.' && at > text && at + 1 < end && isdigit((unsigned char)at[1]))))
+		dots += *at++ == '.';
+	array_each(preview, previews) {
+		size_t length = strlen(*preview);
+
+		if ((size_t)(end - at) < length || memcmp(at, *preview, length) != 0)
+			continue;
+		for (at += length; at < end && isdigit((unsigned char)*at);)
+			at++;
+		break;
+	}
+	return dots && at - text <= VERSION_LENGTH_LIMIT ? at - text : 0;
+}
+
+static void propose(struct candidates *found, const char *text, size_t length)
+{
+	if (!length)
+		return;
+	if (!*found->version)
+		memcpy(found->version, text, length);
+	else if (strlen(found->version) != length || memcmp(found->version, text, length) != 0)
+		found->disagree = true;
+}
+
+/* Proposes each version that stands between the two texts. */
+static void propose_between(struct candidates *found, const struct section *section,
+			    const char *before, const char *after)
+{
+	for (const char *at = NULL; (at = find(section, at, before));) {
+		size_t length;
+
+		at += strlen(before);
+		length = version_length(at, section_end(section));
+		if ((size_t)(section_end(section) - at) >= length + strlen(after) &&
+		    memcmp(at + length, after, strlen(after)) == 0)
+			propose(found, at, length);
+	}
+}
+
+static void qemu_version(const struct image *image, struct candidates *found)
+{
+	propose_between(found, &image->strings, "QEMU emulator version ", "");
+}
+
+static void cloud_hypervisor_version(const struct image *image, struct candidates *found)
+{
+	propose_between(found, &image->strings, "cloud-hypervisor v", "\n");
+}
+
+static void gvisor_version(const struct image *image, struct candidates *found)
+{
+	/*
+	 * The linker gives a stamped string a NUL, which keeps us off text that merely names one.
+	 */
+	for (const char *at = NULL; (at = find(&image->strings, at, "release-20"));) {
+		size_t length;
+
+		at += strlen("release-");
+		length = version_length(at, section_end(&image->strings));
+		if (at + length < section_end(&image->strings) && !at[length])
+			propose(found, at, length);
+	}
+}
+
+static void runc_version(const struct image *image, struct candidates *found)
+{
+	propose_between(found, &image->go_build, "mod\tgithub.com/opencontainers/runc\tv", "\t");
+	/* `git describe --long` of a release, which its Makefile stamps in as the commit. */
+	if (!*found->version)
+		propose_between(found, &image->strings, "v", "-0-g");
+}
+
+/* The compiler lays the arguments of crun's --version line out before its format. */
+static void crun_version(const struct image *image, struct candidates *found)
+{
+	const char *format = find(&image->strings, NULL, "%s version %s\n"), *start;
+
+	if (!format || format == image->strings.data || format[-1])
+		return;
+	for (start = format - 1; start > image->strings.data && start[-1];)
+		start--;
+	if (start + version_length(start, format) == format - 1)
+		propose(found, start, format - 1 - start);
+}
+
+static void propose_slice(const struct image *image, uint64_t pointer, uint64_t stored_at,
+			  struct candidates *found)
+{
+	uint64_t place = stored_at - image->constants.address;
+	uint64_t offset = pointer - image->strings.address, length;
+	const char *text;
+
+	if (place >= image->constants.size || image->constants.size - place < 2 * sizeof(length))
+		return;
+	memcpy(&length, image->constants.data + place + sizeof(pointer), sizeof(length));
+	if (offset >= image->strings.size || length > image->strings.size - offset ||
+	    length < strlen("1.0.0") || length > VERSION_LENGTH_LIMIT)
+		return;
+	text = image->strings.data + offset;
+	if (memcmp(text, "1.", 2) == 0 && version_length(text, text + length) == length)
+		propose(found, text, length);
+}
+
+/*
+ * Rust's strings run into each other, and Firecracker's version has no text of its own beside it.
+ * A constant that is formatted is stored as a pointer and a length, which give its bounds.
+ */
+static void firecracker_version(const struct image *image, struct candidates *found)
+{
+	for (size_t at = 0; at + sizeof(Elf64_Rela) <= image->relocations.size;
+	     at += sizeof(Elf64_Rela)) {
+		Elf64_Rela relocation;
+
+		memcpy(&relocation, image->relocations.data + at, sizeof(relocation));
+		propose_slice(image, relocation.r_addend, relocation.r_offset, found);
+	}
+	for (size_t at = 0; at + sizeof(uint64_t) <= image->constants.size;
+	     at += sizeof(uint64_t)) {
+		uint64_t pointer;
+
+		memcpy(&pointer, image->constants.data + at, sizeof(pointer));
+		propose_slice(image, pointer, image->constants.address + at, found);
+	}
+}
+
+static const struct signature {
+	const char *engine, *kind;
+	const char *marks[2]; /* all must be among the file's strings */
+	void (*read_version)(const struct image *image, struct candidates *found);
+	const char *remark;
+} signatures[] = {
+	{ "qemu", "microvm", { "QEMU emulator version " }, qemu_version },
+	{ "firecracker",
+	  "microvm",
+	  { "Firecracker v", "Path to unix domain socket used by the API" },
+	  firecracker_version },
+	{ "cloud-hypervisor",
+	  "microvm",
+	  { "Launch a cloud-hypervisor VMM" },
+	  cloud_hypervisor_version },
+	{ "libkrun",
+	  "microvm",
+	  { "fc_vcpu", "msb_krun" },
+	  NULL,
+	  ", in microsandbox's fork, whose versions are not upstream's" },
+	{ "libkrun", "microvm", { "fc_vcpu", "krun" } },
+	{ "gvisor",
+	  "userspace-kernel",
+	  { "runsc-sandbox", "gvisor.dev/gvisor/pkg/sentry" },
+	  gvisor_version },
+	{ "runc", "container", { "runc is a command line client for running" }, runc_version },
+	{ "crun", "container", { "github.com/containers/crun/issues" }, crun_version },
+};
+
+static struct section *section_named(struct image *image, const char *name)
+{
+	const struct {
+		const char *name;
+		struct section *section;
+	} wanted[] = {
+		{ ".rodata", &image->strings },
+		{ ".go.buildinfo", &image->go_build },
+		{ ".note.package", &image->package_note },
+		{ ".data.rel.ro", &image->constants },
+		{ ".rela.dyn", &image->relocations },
+	};
+
+	array_each(row, wanted)
+		if (streq(name, row->name))
+			return row->section;
+	return NULL;
+}
+
+static void read_sections(Elf *elf, struct image *image)
+{
+	size_t names, seen = 0;
+
+	if (elf_getshdrstrndx(elf, &names) < 0)
+		return;
+	for (Elf_Scn *next = NULL;
+	     (next = elf_nextscn(elf, next)) && seen++ < SECTION_COUNT_LIMIT;) {
+		struct section *section;
+		const Elf_Data *data;
+		const char *name;
+		GElf_Shdr header;
+
+		if (!gelf_getshdr(next, &header))
+			continue;
+		name = elf_strptr(elf, names, header.sh_name);
+		image->is_sandgauge |= streq(name, "sg_commands");
+		section = section_named(image, name);
+		if (!section || section->data || header.sh_size > SECTION_SIZE_LIMIT)
+			continue;
+		data = elf_rawdata(next, NULL);
+		if (data && data->d_buf)
+			*section = (struct section){ data->d_buf, data->d_size, header.sh_addr };
+	}
+}
+
+/* libelf sizes its tables from the file, so the counts are checked before it sees them. */
+static bool has_modest_header(int fd)
+{
+	Elf64_Ehdr header;
+	Elf64_Shdr names;
+
+	return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+	       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+	       header.e_ident[EI_CLASS] == ELFCLASS64 && header.e_ident[EI_DATA] == ELFDATA2LSB &&
+	       header.e_shstrndx < header.e_shnum && header.e_shnum <= SECTION_COUNT_LIMIT &&
+	       pread(fd, &names, sizeof(names),
+		     (off_t)(header.e_shoff + header.e_shstrndx * sizeof(names))) ==
+		       sizeof(names) &&
+	       names.sh_size <= SECTION_SIZE_LIMIT && !(names.sh_flags & SHF_COMPRESSED);
+}
+
+static const struct signature *match_signature(const struct image *image)
+{
+	array_each(signature, signatures)
+		if (find(&image->strings, NULL, signature->marks[0]) &&
+		    (!signature->marks[1] || find(&image->strings, NULL, signature->marks[1])))
+			return signature;
+	return NULL;
+}
+
+/* https://uapi-group.org/specifications/specs/package_metadata_for_executable_files/ */
+static void read_package_note(const struct section *note, struct engine_identity *identity)
+{
+	autojson cJSON *json = NULL;
+	autofree char *text = NULL;
+	const char *name, *version;
+
+	if (note->size <= PACKAGE_NOTE_HEADER || note->size > BUFSIZ)
+		return;
+	text = xstrndup(note->data + PACKAGE_NOTE_HEADER, note->size - PACKAGE_NOTE_HEADER);
+	if (json_parse(text, strlen(text), &json) < 0)
+		return;
+	name = json_string(json, "name");
+	version = json_string(json, "version");
+	if (name && version)
+		package_record(identity, "elf-note", name, version);
+}
+
+static void end_elf(Elf **elf)
+{
+	elf_end(*elf);
+}
+
+void binary_identify(int fd, struct engine_identity *identity)
+{
+	scoped(end_elf) Elf *elf = NULL;
+	const struct signature *signature;
+	struct candidates found = { 0 };
+	struct image image = { 0 };
+
+	if (!has_modest_header(fd))
+		return;
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	read_sections(elf, &image);
+	signature = image.is_sandgauge ? NULL : match_signature(&image);
+	if (!signature)
+		return;
+	identity->engine = signature->engine;
+	identity->kind = signature->kind;
+	set_text(identity->evidence, "the file holds %s's own strings%s", signature->engine,
+		 signature->remark ?: "");
+	if (signature->read_version)
+		signature->read_version(&image, &found);
+	if (*found.version && !found.disagree) {
+		set_text(identity->version, "%s", found.version);
+		identity->version_source = VERSION_FROM_FILE;
+	}
+	read_package_note(&image.package_note, identity);
+}

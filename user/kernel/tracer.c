@@ -1,0 +1,175 @@
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+#include "base/clock.h"
+#include "kernel/tracer_state.h"
+
+#define DRAIN_PERIOD_MS 100
+
+static void *drain_until_stopped(void *context)
+{
+	struct tracer *tracer = context;
+	struct pollfd fds[] = { { tracer->stop_fd, POLLIN }, { tracer_fd(tracer), POLLIN } };
+
+	/* A failure here recurs in the next take, which reports it. */
+	while (poll(fds, ARRAY_SIZE(fds), DRAIN_PERIOD_MS) >= 0 ? !fds[0].revents : errno == EINTR)
+		if (tracer_drain(tracer) < 0)
+			poll(fds, 1, DRAIN_PERIOD_MS);
+	return NULL;
+}
+
+static int start_drainer(struct tracer *tracer)
+{
+	sigset_t all, before;
+	int code;
+
+	tracer->stop_fd = eventfd(0, EFD_CLOEXEC);
+	if (tracer->stop_fd < 0)
+		return fail_host_errno("cannot start the tracer's thread");
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	code = pthread_create(&tracer->drainer, NULL, drain_until_stopped, tracer);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (code == 0)
+		return 0;
+	close_fd(&tracer->stop_fd);
+	return fail_host(code, "cannot start the tracer's thread: %s", strerror(code));
+}
+
+int tracer_open(const struct tracer_options *options, struct tracer **opened)
+{
+	autotracer struct tracer *tracer = xnew(struct tracer);
+
+	tracer->options = *options;
+	tracer->book = book_new(options->max_ended_rows ?: TRACER_DEFAULT_ENDED_ROWS,
+				options->changed_only);
+	tracer->stop_fd = -1;
+	tracer->all_from_exec = true;
+	tracer->taken_at = clock_now();
+	pthread_mutex_init(&tracer->lock, NULL);
+	TRY(tracer_load(tracer));
+	if (!options->caller_drains)
+		TRY(start_drainer(tracer));
+	*opened = take(tracer);
+	return 0;
+}
+
+void tracer_close(struct tracer **closing)
+{
+	autofree struct tracer *tracer = take(*closing);
+
+	if (!tracer)
+		return;
+	if (tracer->stop_fd >= 0) {
+		eventfd_write(tracer->stop_fd, 1);
+		pthread_join(tracer->drainer, NULL);
+		close_fd(&tracer->stop_fd);
+	}
+	for (uint32_t id = 0; id < tracer->targets.count; id++)
+		tracer_release_target(tracer, id);
+	vec_free(&tracer->targets);
+	tracer_unload(tracer);
+	book_free(&tracer->book);
+	pthread_mutex_destroy(&tracer->lock);
+}
+
+int tracer_fd(const struct tracer *tracer)
+{
+	return ring_buffer__epoll_fd(tracer->ring);
+}
+
+int tracer_drain(struct tracer *tracer)
+{
+	TRACER_LOCK(tracer);
+
+	return tracer_catch_up(tracer);
+}
+
+bool tracer_targets_gone(struct tracer *tracer)
+{
+	TRACER_LOCK(tracer);
+
+	for (uint32_t id = 0; id < tracer->targets.count; id++)
+		if (tracer->targets.items[id].in_use && !tracer_target_gone(tracer, id))
+			return false;
+	return true;
+}
+
+static void take_losses(struct tracer *tracer, struct trace_target *row, struct trace *trace)
+{
+	struct target *target = &tracer->targets.items[row->id];
+	struct target_state *state = &tracer->states[row->id];
+	struct trace_losses total = {
+		.counts = shared_load(state->lost_counts),
+		.threads = shared_load(state->lost_threads) + target->refused_at_attach,
+	};
+
+	row->lost.counts = total.counts - target->taken.counts;
+	row->lost.threads = total.threads - target->taken.threads;
+	target->taken = total;
+	trace->lost.counts += row->lost.counts;
+	trace->lost.threads += row->lost.threads;
+}
+
+static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
+{
+	uint64_t now = clock_now(), skips;
+	autotrace struct trace trace = {
+		.mode = tracer->options.mode,
+		.native_abi = ABI_NATIVE,
+		.duration_ns = now - tracer->taken_at,
+		.start_observed = tracer->all_from_exec && tracer->targets.count,
+		.io_uring_measured = tracer->bpf->links.on_io_uring,
+		.kvm_exits_measured = tracer->bpf->links.on_kvm_exit,
+	};
+
+	TRY(tracer_skips(tracer, &skips));
+	/* Decided first, so that the last counts of a target that is gone are in this take. */
+	for (uint32_t id = 0; id < tracer->targets.count; id++)
+		if (tracer->targets.items[id].in_use)
+			*vec_push(&trace.targets) =
+				(struct trace_target){ id, tracer_target_gone(tracer, id) };
+	TRY(tracer_collect(tracer, last));
+	book_take(tracer->book, last, &trace);
+	trace.lost.counts = skips - tracer->taken_skips;
+	vec_each(target, &trace.targets) {
+		take_losses(tracer, target, &trace);
+		target->threads = book_living(tracer->book, target->id);
+		target->unfiltered_threads = book_unfiltered(tracer->book, target->id);
+		target->gone = target->gone && tracer_target_gone(tracer, target->id);
+		if (target->gone)
+			tracer_release_target(tracer, target->id);
+	}
+	tracer->taken_skips = skips;
+	tracer->taken_at = now;
+	tracer->all_from_exec = !tracer->targets.count;
+	*taken = take(trace);
+	return 0;
+}
+
+int tracer_take(struct tracer *tracer, struct trace *trace)
+{
+	TRACER_LOCK(tracer);
+
+	TRY(tracer_catch_up(tracer));
+	return take_trace(tracer, false, trace);
+}
+
+int tracer_finish(struct tracer *tracer, struct trace *trace)
+{
+	TRACER_LOCK(tracer);
+
+	__atomic_store_n(&tracer->bpf->bss->stopped, true, __ATOMIC_SEQ_CST);
+	TRY(tracer_catch_up(tracer));
+	return take_trace(tracer, true, trace);
+}
+
+int tracer_peek(struct tracer *tracer, struct trace_totals *totals, uint64_t *live_threads)
+{
+	TRACER_LOCK(tracer);
+
+	TRY(tracer_collect(tracer, false));
+	book_totals(tracer->book, totals, live_threads);
+	return 0;
+}

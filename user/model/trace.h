@@ -1,0 +1,170 @@
+/* What a trace found: plain data, with no BPF in it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "model/syscall_names.h"
+
+enum trace_mode {
+	TRACE_DEFAULT,
+	TRACE_CALLS_ONLY, /* errors, denials, interceptions and KVM exits are not measured */
+	TRACE_LATENCY,
+};
+
+enum seccomp_state {
+	SECCOMP_STATE_NONE,
+	SECCOMP_STATE_STRICT,
+	SECCOMP_STATE_FILTER,
+};
+
+/* `calls` is every attempt; the others are among them. */
+struct outcomes {
+	uint64_t calls, errors, denied, intercepted;
+};
+
+struct latency_bucket {
+	uint32_t index;
+	uint64_t count;
+};
+
+/* Wall time of the calls that both began and returned during the trace. */
+struct latency {
+	uint64_t timed, total_ns, min_ns, max_ns;
+	VEC(struct latency_bucket) buckets;
+};
+
+struct syscall_row {
+	enum abi abi;
+	int32_t nr;
+	struct outcomes n;
+	uint32_t in_flight_at_start; /* began before the trace, so not among the calls */
+	uint32_t in_flight_at_end;   /* had not returned when the trace ended */
+	struct latency *latency;     /* NULL where no call was timed */
+};
+
+/* Errors are not counted by request. */
+struct ioctl_row {
+	uint32_t request;
+	struct outcomes n;
+};
+
+/* An io_uring opcode, or a reason for KVM_RUN to return. */
+struct event_row {
+	uint32_t code;
+	uint64_t count;
+};
+
+/* See tracer_options.marker_cookie. Errors are not counted by marker. */
+struct marker_row {
+	uint8_t marker;
+	enum abi abi;
+	int32_t nr;
+	struct outcomes n;
+};
+
+typedef VEC(struct event_row) event_rows;
+
+/* Each list is sorted by its key. */
+struct counts {
+	VEC(struct syscall_row) syscalls;
+	VEC(struct ioctl_row) ioctls;
+	event_rows io_uring, kvm_exits;
+	VEC(struct marker_row) markers;
+};
+
+/* Room for a 15-byte name after JSON has spelled out its invalid bytes. */
+#define COMM_SIZE 64
+
+struct trace_thread {
+	pid_t tid; /* 0 in the "exited" row */
+	char comm[COMM_SIZE];
+	enum seccomp_state seccomp_mode;
+	uint32_t filters;
+	uint32_t filters_added; /* since the previous take, or since the thread was first seen */
+	bool exited;
+	uint64_t folded; /* how many ended threads this row stands for; 0 in a thread's own row */
+	struct counts counts;
+};
+
+struct trace_process {
+	pid_t pid; /* 0 in the "exited" row */
+	char comm[COMM_SIZE];
+	uint32_t target; /* as tracer_add() gave it */
+	bool exited;
+	struct counts counts;
+	VEC(struct trace_thread) threads;
+};
+
+struct trace_losses {
+	uint64_t counts;  /* found no room, or the kernel skipped our program */
+	uint64_t threads; /* could not be followed, so that their calls are unknown */
+};
+
+struct trace_target {
+	uint32_t id;
+	bool gone;
+	uint32_t threads, unfiltered_threads; /* living; the second are those with no seccomp */
+	struct trace_losses lost;
+};
+
+struct trace {
+	enum trace_mode mode;
+	enum abi native_abi;
+	uint64_t duration_ns;
+	bool start_observed; /* the target was traced from its first exec */
+	bool io_uring_measured, kvm_exits_measured;
+	char *selection;	  /* the -e expression, if calls outside it were left out */
+	struct trace_losses lost; /* the targets' losses, and those that belong to none */
+	struct counts counts;
+	VEC(struct trace_process) processes; /* by PID, then by start */
+	VEC(struct trace_target) targets;    /* not saved in the document */
+};
+
+struct trace_totals {
+	struct outcomes n;
+	uint64_t distinct;
+};
+
+#define autotrace scoped(trace_free)
+void trace_free(struct trace *trace);
+void counts_free(struct counts *counts);
+
+/* These find a row, or add a zeroed one. Adding moves the other rows. */
+struct syscall_row *counts_syscall(struct counts *counts, enum abi abi, int32_t nr);
+struct ioctl_row *counts_ioctl(struct counts *counts, uint32_t request);
+struct event_row *counts_event(event_rows *rows, uint32_t code);
+struct marker_row *counts_marker(struct counts *counts, uint8_t marker, enum abi abi, int32_t nr);
+
+void outcomes_add(struct outcomes *sum, const struct outcomes *n);
+void counts_add(struct counts *sum, const struct counts *counts);
+bool counts_empty(const struct counts *counts);
+struct trace_totals counts_totals(const struct counts *counts);
+/* Recomputes the counts of each process and of the whole from the threads. */
+void trace_sum_threads(struct trace *trace);
+
+/* The calls that the kernel ran. */
+static inline uint64_t outcomes_reached(const struct outcomes *n)
+{
+	uint64_t stopped = n->denied + n->intercepted;
+
+	return n->calls > stopped ? n->calls - stopped : 0;
+}
+
+static inline uint64_t losses_total(const struct trace_losses *lost)
+{
+	return lost->counts + lost->threads;
+}
+
+static inline bool trace_complete(const struct trace *trace)
+{
+	return losses_total(&trace->lost) == 0;
+}
+
+static inline bool trace_has_outcomes(const struct trace *trace)
+{
+	return trace->mode != TRACE_CALLS_ONLY;
+}
+
+/* "default", "calls-only", "latency"; and "none", "strict", "filter". */
+extern const char *const trace_mode_names[TRACE_LATENCY + 1];
+extern const char *const seccomp_state_names[SECCOMP_STATE_FILTER + 1];

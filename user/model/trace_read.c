@@ -1,0 +1,262 @@
+#include "model/trace_document.h"
+
+#include <limits.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/document.h"
+#include "base/parse.h"
+#include "bpf/shared.h"
+#include "model/latency.h"
+
+/* Rows are kept sorted as they are added, which a list in a hostile order makes quadratic. */
+#define ROWS_LIMIT 100000
+#define LONGEST_TRACE_S 4e9
+
+/* A key that is absent or null leaves 0. */
+static int read_optional(const cJSON *object, const char *key, uint64_t *value)
+{
+	const cJSON *member = json_member(object, key);
+
+	*value = 0;
+	return !member || cJSON_IsNull(member) ? 0 : json_need_u64(object, key, value);
+}
+
+static int read_small(const cJSON *object, const char *key, uint32_t *value)
+{
+	uint64_t wide;
+
+	TRY(read_optional(object, key, &wide));
+	if (wide > INT_MAX)
+		return fail_input(EINVAL, "\"%s\" is out of range", key);
+	*value = wide;
+	return 0;
+}
+
+static int add_outcomes(const cJSON *row, struct outcomes *sum)
+{
+	struct outcomes n;
+
+	TRY(json_need_u64(row, "calls", &n.calls));
+	TRY(read_optional(row, "errors", &n.errors));
+	TRY(read_optional(row, "denied", &n.denied));
+	TRY(read_optional(row, "intercepted", &n.intercepted));
+	outcomes_add(sum, &n);
+	return 0;
+}
+
+static int read_latency(const cJSON *wall, struct latency *latency)
+{
+	const cJSON *histogram, *bucket;
+
+	TRY(json_need_u64(wall, "total", &latency->total_ns));
+	TRY(json_need_u64(wall, "min", &latency->min_ns));
+	TRY(json_need_u64(wall, "max", &latency->max_ns));
+	TRY(json_need_array(wall, "histogram", &histogram));
+	cJSON_ArrayForEach(bucket, histogram) {
+		uint64_t start, count;
+
+		if (!json_as_u64(cJSON_GetArrayItem(bucket, 0), &start) ||
+		    !json_as_u64(cJSON_GetArrayItem(bucket, 1), &count))
+			return fail_input(EINVAL, "a histogram bucket is not a pair of numbers");
+		latency_count(latency, latency_bucket_of(start), count);
+	}
+	return 0;
+}
+
+static int read_syscall(const cJSON *json, struct counts *counts)
+{
+	const cJSON *nr = json_member(json, "nr"), *wall = json_object(json, "wall_ns");
+	struct syscall_row *row;
+	const char *abi_text;
+	enum abi abi;
+
+	TRY(json_need_string(json, "abi", &abi_text));
+	if (!abi_from_name(abi_text, &abi))
+		return fail_input(EINVAL, "unknown ABI \"%.40s\"", abi_text);
+	if (!nr || !cJSON_IsNumber(nr) || nr->valuedouble != nr->valueint)
+		return fail_input(EINVAL, "\"nr\" is not a syscall number");
+	row = counts_syscall(counts, abi, nr->valueint);
+	TRY(add_outcomes(json, &row->n));
+	TRY(read_small(json, "in_flight_at_start", &row->in_flight_at_start));
+	TRY(read_small(json, "in_flight_at_end", &row->in_flight_at_end));
+	return wall ? read_latency(wall, row_latency(row)) : 0;
+}
+
+static int read_ioctl(const cJSON *json, struct counts *counts)
+{
+	const char *text;
+	uint64_t request;
+
+	TRY(json_need_string(json, "request", &text));
+	TRY(parse_u64(text, 0, UINT32_MAX, &request));
+	return add_outcomes(json, &counts_ioctl(counts, request)->n);
+}
+
+static int read_event(const cJSON *json, event_rows *rows)
+{
+	uint32_t code;
+
+	TRY(read_small(json, "code", &code));
+	return json_need_u64(json, "count", &counts_event(rows, code)->count);
+}
+
+static int read_io_uring(const cJSON *json, struct counts *counts)
+{
+	return read_event(json, &counts->io_uring);
+}
+
+static int read_kvm_exit(const cJSON *json, struct counts *counts)
+{
+	return read_event(json, &counts->kvm_exits);
+}
+
+static int read_counts(const cJSON *owner, bool needs_ioctls, struct counts *counts)
+{
+	const struct {
+		const char *key;
+		bool needed;
+		int (*read)(const cJSON *row, struct counts *counts);
+	} lists[] = {
+		{ "syscalls", true, read_syscall },
+		{ "ioctls", needs_ioctls, read_ioctl },
+		{ "io_uring", false, read_io_uring },
+		{ "kvm_exits", false, read_kvm_exit },
+	};
+
+	array_each(list, lists) {
+		const cJSON *rows = json_array(owner, list->key), *row;
+		size_t index = 0;
+
+		if (list->needed)
+			TRY(json_need_array(owner, list->key, &rows));
+		cJSON_ArrayForEach(row, rows) {
+			int rc = index < ROWS_LIMIT
+					 ? list->read(row, counts)
+					 : fail_input(EFBIG, "more than the limit of %d rows",
+						      ROWS_LIMIT);
+
+			if (rc < 0)
+				return fail_context(rc, "%s[%zu]", list->key, index);
+			index++;
+		}
+	}
+	return 0;
+}
+
+static int read_identity(const cJSON *json, const char *id_key, pid_t *id, char comm[COMM_SIZE])
+{
+	const char *name;
+	uint64_t number;
+
+	TRY(json_need_u64(json, id_key, &number));
+	TRY(json_need_string(json, "comm", &name));
+	if (number > INT_MAX)
+		return fail_input(EINVAL, "\"%s\" is out of range", id_key);
+	*id = (pid_t)number;
+	snprintf(comm, COMM_SIZE, "%s", name);
+	return 0;
+}
+
+static int read_thread(const cJSON *json, struct trace_thread *thread)
+{
+	const cJSON *seccomp;
+	uint32_t mode;
+
+	TRY(read_identity(json, "tid", &thread->tid, thread->comm));
+	thread->exited = json_is_true(json, "exited");
+	TRY(read_optional(json, "folded", &thread->folded));
+	TRY(json_need_object(json, "seccomp", &seccomp));
+	TRY(read_small(seccomp, "mode", &mode));
+	if (mode > SECCOMP_STATE_FILTER)
+		return fail_input(EINVAL, "unknown seccomp mode %u", mode);
+	thread->seccomp_mode = mode;
+	TRY(read_small(seccomp, "filters", &thread->filters));
+	TRY(read_small(seccomp, "filters_added", &thread->filters_added));
+	return read_counts(json, true, &thread->counts);
+}
+
+static int read_process(const cJSON *json, struct trace_process *process)
+{
+	const cJSON *threads, *thread;
+
+	TRY(read_identity(json, "pid", &process->pid, process->comm));
+	process->exited = json_is_true(json, "exited");
+	TRY(read_counts(json, false, &process->counts));
+	TRY(json_need_array(json, "threads", &threads));
+	cJSON_ArrayForEach(thread, threads) {
+		int rc = read_thread(thread, vec_push(&process->threads));
+
+		if (rc < 0)
+			return fail_context(rc, "threads[%zu]", process->threads.count - 1);
+	}
+	return 0;
+}
+
+static int read_losses(const cJSON *document, struct trace_losses *lost)
+{
+	uint64_t total;
+
+	if (!cJSON_IsBool(json_member(document, "complete")))
+		return fail_input(EINVAL, "\"complete\" is not true or false");
+	TRY(json_need_u64(document, "lost", &total));
+	TRY(read_optional(document, "lost_threads", &lost->threads));
+	lost->counts = total > lost->threads ? total - lost->threads : 0;
+	/* Whichever key says that something is missing is believed. */
+	if (!json_is_true(document, "complete") && !losses_total(lost))
+		lost->counts = 1;
+	return 0;
+}
+
+static int read_header(const cJSON *document, struct trace *trace)
+{
+	const char *selection = json_string(document, "selection");
+	double seconds = cJSON_GetNumberValue(json_member(document, "duration_s"));
+	const cJSON *totals;
+
+	TRY(read_losses(document, &trace->lost));
+	if (!(seconds >= 0 && seconds < LONGEST_TRACE_S))
+		return fail_input(EINVAL, "\"duration_s\" is not a number of seconds");
+	trace->duration_ns = (uint64_t)llround(seconds * 1e6) * MICROSECOND;
+	TRY(json_need_object(document, "totals", &totals));
+	if (!cJSON_IsNumber(json_member(totals, "denied")))
+		trace->mode = TRACE_CALLS_ONLY;
+	else if (streq(json_string(document, "mode"), trace_mode_names[TRACE_LATENCY]))
+		trace->mode = TRACE_LATENCY;
+	if (!abi_from_name(json_string(document, "arch"), &trace->native_abi))
+		trace->native_abi = ABI_NATIVE;
+	trace->start_observed = json_is_true(document, "start_observed");
+	trace->io_uring_measured = json_array(document, "io_uring");
+	trace->kvm_exits_measured = json_array(document, "kvm_exits");
+	trace->selection = selection ? xstrdup(selection) : NULL;
+	return 0;
+}
+
+int trace_from_json(const cJSON *document, struct trace *trace)
+{
+	autotrace struct trace read = { 0 };
+	const cJSON *processes, *process;
+
+	TRY(document_check(document, "trace"));
+	TRY(read_header(document, &read));
+	TRY(read_counts(document, true, &read.counts));
+	TRY(json_need_array(document, "processes", &processes));
+	cJSON_ArrayForEach(process, processes) {
+		int rc = read_process(process, vec_push(&read.processes));
+
+		if (rc < 0)
+			return fail_context(rc, "processes[%zu]", read.processes.count - 1);
+	}
+	*trace = take(read);
+	return 0;
+}
+
+int trace_load(const char *path, struct trace *trace)
+{
+	autojson cJSON *document = NULL;
+	int rc;
+
+	TRY(json_load(path, &document));
+	rc = trace_from_json(document, trace);
+	return rc < 0 ? fail_context(rc, "%s", path) : 0;
+}

@@ -1,0 +1,141 @@
+/*
+ * A way to start a sandbox. An adapter is one file that fills in a struct adapter and adds it with
+ * REGISTRY_ADD(adapters, row). Audits use it through user/sandbox/sandbox.h.
+ */
+#pragma once
+
+#include "base/child.h"
+#include "base/registry.h"
+#include "host/procfs.h"
+#include "model/layer.h"
+
+struct sandbox;
+
+enum sandbox_class {
+	SANDBOX_UNKNOWN,
+	SANDBOX_NONE, /* the bare host */
+	SANDBOX_CONTAINER,
+	SANDBOX_USERSPACE_KERNEL,
+	SANDBOX_MICROVM,
+};
+
+enum process_role {
+	ROLE_ENGINE,   /* the VMM, the Sentry, or a container's init */
+	ROLE_HELPER,   /* a gofer, shim, file server or command-line client */
+	ROLE_WORKLOAD, /* guest code that is a host process, or a gVisor stub */
+};
+
+struct host_process {
+	pid_t pid;
+	enum process_role role;
+};
+
+typedef VEC(struct host_process) host_processes;
+
+struct guest_command {
+	const char *const *argv; /* ends with NULL; standard input is empty */
+	uint64_t timeout;	 /* the user's --timeout if 0; never 0 for an adapter */
+	size_t output_limit;	 /* for each stream; 4 MiB if 0; never 0 for an adapter */
+};
+
+/* What the user asked for. An option that an adapter does not take is refused for it. */
+struct sandbox_options {
+	const char *variant; /* for an adapter with variants, never NULL */
+	const char *binary, *config, *kernel, *runtime, *image, *container, *url, *exec;
+	string_list engine_args, run_args;
+	pid_list pids;
+	uint64_t timeout;      /* for one step, such as starting or one guest command */
+	bool needs_host_tools; /* --heavy or --workload: lend the guest the host's /usr if possible
+				*/
+};
+
+enum adapter_option {
+	TAKES_BINARY = 1 << 0,
+	TAKES_ENGINE_ARGS = 1 << 1,
+	TAKES_CONFIG = 1 << 2,
+	TAKES_KERNEL = 1 << 3,
+	TAKES_RUNTIME = 1 << 4,
+	TAKES_IMAGE = 1 << 5,
+	TAKES_RUN_ARGS = 1 << 6,
+	TAKES_CONTAINER = 1 << 7,
+	TAKES_URL = 1 << 8,
+	TAKES_PIDS = 1 << 9,
+	TAKES_EXEC = 1 << 10,
+};
+
+/* What it takes to add a layer that is off. */
+struct layer_effort {
+	enum layer_result result; /* LAYER_INCONCLUSIVE, the zero, where that is not known */
+	const char *how;	  /* the setting that turns it on, or why there is none */
+};
+
+struct adapter {
+	const char *name;
+	int position;		     /* in the list of adapters */
+	const char *summary;	     /* one line */
+	unsigned int takes;	     /* enum adapter_option */
+	const char *const *variants; /* ends with NULL, the default first; or NULL */
+
+	/* The product's facts. start() may refine the engine and class in the sandbox. */
+	const char *engine; /* an engine id, or NULL to recognise it from the host process */
+	enum sandbox_class class;
+	const char *pin_repository, *pin_file; /* where the product pins its engine, or NULL */
+	bool untested;			       /* not yet run against the real product */
+	struct layer_effort efforts[LAYER_COUNT];
+
+	/*
+	 * For --stack, as masks of LAYER_BIT(): the layers of sandbox->hardening that start() turns
+	 * on through the engine's own settings, and those that sandbox_launch() is to put around
+	 * the engine as a systemd unit would. For a layer in neither, the declared effort stands.
+	 */
+	unsigned int native_layers, wrapped_layers;
+
+	size_t state_size; /* of sandbox->state, which begins zeroed */
+
+	/* On return the guest takes commands. A missing engine is -ENOENT and names its package. */
+	int (*start)(struct sandbox *sandbox);
+	/*
+	 * Appends the host processes as they are now, the main engine process first. Not called
+	 * once start() has set sandbox->no_host_side.
+	 */
+	int (*processes)(struct sandbox *sandbox, host_processes *found);
+	/*
+	 * Puts an executable file in under a plain name. Gives its path in the guest, to be freed.
+	 */
+	int (*put)(struct sandbox *sandbox, const char *name, const void *data, size_t size,
+		   char **guest_path);
+	/*
+	 * As child_run(): the command's failing is no failure; -ETIMEDOUT, -EFBIG and -EINTR are.
+	 */
+	int (*run)(struct sandbox *sandbox, const struct guest_command *command,
+		   struct child_result *result);
+	/*
+	 * Optional. Called once after every start(), even a failed or interrupted one, and frees
+	 * what the state holds. sweep() follows it.
+	 */
+	void (*stop)(struct sandbox *sandbox);
+	/*
+	 * Optional. Removes what outlives our processes, from the notes in the run directory alone
+	 * (user/sandbox/run_directory.h). Called after stop(), and by a later audit if we were
+	 * killed. It must bear finding nothing to do. On failure the notes are kept for another
+	 * try. Afterwards the remaining processes are killed and the directory is removed.
+	 */
+	int (*sweep)(const char *directory);
+	/* Optional. The text that turns on a native layer, to be freed. Else `how` is shown. */
+	char *(*remedy)(const struct hardening *hardening, enum layer layer);
+};
+
+REGISTRY_DECLARE(adapters, struct adapter);
+
+typedef VEC(const struct adapter *) adapter_list;
+
+void adapters_in_order(adapter_list *list);
+/* In any case of letters. Fails with the names that would work. */
+int adapter_find(const char *name, const struct adapter **adapter);
+
+/* "container", "userspace-kernel", "microvm", "none", or NULL where it is unknown. */
+const char *sandbox_class_name(enum sandbox_class class);
+enum sandbox_class sandbox_class_from_name(const char *name);
+/* The class of an engine id. */
+enum sandbox_class sandbox_class_of(const char *engine);
+const char *process_role_name(enum process_role role);

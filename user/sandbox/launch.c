@@ -1,0 +1,176 @@
+/*
+ * Starts a sandbox's host processes: tagged, wrapped, and shown to the observer before their exec.
+ */
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "sandbox/own_cgroups.h"
+#include "sandbox/sandbox.h"
+#include "sandbox/tag.h"
+#include "sandbox/wrap.h"
+
+struct launch {
+	struct sandbox *sandbox;
+	enum process_role role;
+	const struct child_spec *wanted;
+	struct child_spec spec;
+	struct wrapping wrapping;
+	enum layer *refused; /* shared with the child; LAYER_COUNT unless wrapping failed */
+
+	/* child_start() returns only after the exec, so a thread must tell the observer. */
+	int child_end, observer_end;
+	pthread_t thread;
+	bool observing;
+	int observer_rc;
+	char *observer_error;
+};
+
+static void *observe(void *context)
+{
+	struct launch *launch = context;
+	const struct launch_observer *observer = &launch->sandbox->observer;
+	pid_t pid;
+
+	if (TEMP_FAILURE_RETRY(read(launch->observer_end, &pid, sizeof(pid))) != sizeof(pid))
+		return NULL;
+	launch->observer_rc = observer->launched(observer->context, pid, launch->role);
+	if (launch->observer_rc < 0)
+		launch->observer_error = xstrdup(error_message());
+	send(launch->observer_end, &launch->observer_rc, sizeof(int), MSG_NOSIGNAL);
+	return NULL;
+}
+
+static int wait_for_observer(int channel)
+{
+	pid_t pid = getpid();
+	int rc;
+
+	if (write(channel, &pid, sizeof(pid)) != sizeof(pid) ||
+	    TEMP_FAILURE_RETRY(read(channel, &rc, sizeof(rc))) != sizeof(rc))
+		return -EPIPE;
+	return rc;
+}
+
+static int prepare_child(void *context)
+{
+	const struct launch *launch = context;
+
+	TRY(tag_self(launch->sandbox->id));
+	if (launch->wanted->prepare)
+		TRY(launch->wanted->prepare(launch->wanted->context));
+	if (launch->observing)
+		TRY(wait_for_observer(launch->child_end));
+	return wrap_self(&launch->wrapping, launch->refused);
+}
+
+static int start_observing(struct launch *launch)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_host_errno("cannot observe the launch");
+	launch->child_end = ends[0];
+	launch->observer_end = ends[1];
+	errno = pthread_create(&launch->thread, NULL, observe, launch);
+	if (errno)
+		return fail_host_errno("cannot observe the launch");
+	launch->observing = true;
+	return 0;
+}
+
+static int prepare_wrapping(struct launch *launch)
+{
+	struct sandbox *sandbox = launch->sandbox;
+	struct hardening *hardening = &launch->wrapping.hardening;
+	void *shared;
+
+	*hardening = sandbox->hardening;
+	hardening->layers &= sandbox->adapter->wrapped_layers & ~sandbox->adapter->native_layers;
+	if (launch->role == ROLE_HELPER)
+		hardening->layers = 0;
+	if (!hardening->layers)
+		return 0;
+	shared = mmap(NULL, sizeof(enum layer), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		      -1, 0);
+	if (shared == MAP_FAILED)
+		return fail_host_errno("cannot wrap the launch");
+	launch->refused = shared;
+	*launch->refused = LAYER_COUNT;
+	if (!hardening_has(hardening, LAYER_PIDS_MAX))
+		return 0;
+	return own_cgroups_limit_pids(sandbox->directory, HARDENING_PIDS_MAX,
+				      &launch->wrapping.cgroup_procs);
+}
+
+static int launch_begin(struct launch *launch, struct sandbox *sandbox, enum process_role role,
+			const struct child_spec *spec)
+{
+	int rc;
+
+	*launch =
+		(struct launch){ sandbox, role, spec, *spec, .child_end = -1, .observer_end = -1 };
+	launch->spec.prepare = prepare_child;
+	launch->spec.context = launch;
+	launch->spec.timeout = spec->timeout ?: sandbox->options.timeout;
+	rc = prepare_wrapping(launch);
+	if (rc < 0) {
+		sandbox->wrapping_failed = true;
+		return rc;
+	}
+	return sandbox->observer.launched ? start_observing(launch) : 0;
+}
+
+/* Passes on `rc`, with the real cause where the child could give only a number. */
+static int launch_end(struct launch *launch, int rc)
+{
+	autofree char *observer_error = NULL;
+
+	if (launch->observing) {
+		shutdown(launch->child_end, SHUT_RDWR);
+		pthread_join(launch->thread, NULL);
+		observer_error = launch->observer_error;
+	}
+	if (observer_error)
+		rc = fail_host(-launch->observer_rc, "%s", observer_error);
+	if (rc < 0 && launch->refused && *launch->refused != LAYER_COUNT) {
+		launch->sandbox->wrapping_failed = true;
+		rc = fail_host(-rc, "this host refuses to add %s: %s", layer_name(*launch->refused),
+			       strerror(-rc));
+	}
+	if (launch->refused)
+		munmap(launch->refused, sizeof(enum layer));
+	close_fd(&launch->child_end);
+	close_fd(&launch->observer_end);
+	free(launch->wrapping.cgroup_procs);
+	return rc;
+}
+
+int sandbox_launch(struct sandbox *sandbox, enum process_role role, const struct child_spec *spec,
+		   const int stdio[3], pid_t *pid)
+{
+	struct launch launch;
+	int rc = launch_begin(&launch, sandbox, role, spec);
+
+	return launch_end(&launch, rc < 0 ? rc : child_start(&launch.spec, stdio, pid));
+}
+
+int sandbox_call(struct sandbox *sandbox, enum process_role role, const struct child_spec *spec,
+		 struct child_result *result)
+{
+	struct launch launch;
+	int rc = launch_begin(&launch, sandbox, role, spec);
+
+	*result = (struct child_result){ .status = -1 };
+	return launch_end(&launch, rc < 0 ? rc : child_run(&launch.spec, result));
+}
+
+int sandbox_call_checked(struct sandbox *sandbox, enum process_role role,
+			 const struct child_spec *spec, struct child_result *result)
+{
+	struct launch launch;
+	int rc = launch_begin(&launch, sandbox, role, spec);
+
+	return launch_end(&launch, rc < 0 ? rc : child_run_checked(&launch.spec, result));
+}

@@ -1,0 +1,275 @@
+#include "upstream/feeds/fetch.h"
+
+#include "base/json_writer.h"
+
+#define PAGE_LIMIT 1000
+#define GITHUB_PAGE_SIZE 100
+#define NVD_PAGE_SIZE 2000
+#define BAR_CELLS 20
+
+struct fetch {
+	const struct fetch_plan *plan;
+	const struct facts *known;
+	struct remote services[REMOTE_COUNT];
+	struct import import; /* of the engine under way */
+	size_t steps, steps_done;
+	enum remote_id asking;
+};
+
+static void fetch_close(struct fetch *fetch)
+{
+	array_each(service, fetch->services)
+		remote_close(service);
+}
+
+static void show_progress(const struct fetch *fetch, double part_of_step)
+{
+	double done = (fetch->steps_done + part_of_step) / fetch->steps;
+
+	progress_show("%3.0f%% %s  %s from %s", done * 100, format_bar(done, BAR_CELLS).text,
+		      fetch->import.engine->title, remote_title(fetch->asking));
+}
+
+static int fail_endless(void)
+{
+	return fail_host(ELOOP, "its pages do not come to an end");
+}
+
+static char *osv_query(const char *ecosystem, const char *name, const char *token)
+{
+	char *body = NULL;
+	size_t size;
+	struct json_writer json = { .out = xopen_memstream(&body, &size), .one_line = true };
+
+	json_open_object(&json, NULL);
+	json_open_object(&json, "package");
+	json_put_string(&json, "name", name);
+	json_put_string(&json, "ecosystem", ecosystem);
+	json_close_object(&json);
+	if (token)
+		json_put_string(&json, "page_token", token);
+	json_close_object(&json);
+	fclose(json.out);
+	return body;
+}
+
+/* A page may hold nothing but the token of the next, and no result at all is "{}". */
+static int query_osv(struct fetch *fetch, const char *ecosystem, const char *name)
+{
+	struct remote *service = &fetch->services[REMOTE_OSV];
+	autofree char *url = xasprintf("%s/v1/query", service->base), *token = NULL;
+
+	for (int page = 0; page < PAGE_LIMIT; page++) {
+		autofree char *body = osv_query(ecosystem, name, token);
+		autoanswer struct remote_reply answer = { 0 };
+		const char *next;
+
+		TRY(remote_ask(service, url, body, &answer));
+		if (!cJSON_IsObject(answer.json) || answer.json->child)
+			TRY(feed_read_json(&fetch->import, answer.json));
+		next = json_string(answer.json, "next_page_token");
+		if (!next || !*next)
+			return 0;
+		if (streq(next, token))
+			break;
+		free(token);
+		token = xstrdup(next);
+	}
+	return fail_endless();
+}
+
+static int fetch_osv(struct fetch *fetch)
+{
+	const struct engine *engine = fetch->import.engine;
+
+	if (engine->package)
+		TRY(query_osv(fetch, engine->ecosystem, engine->package));
+	if (engine->source_package && fetch->plan->distribution)
+		TRY(query_osv(fetch, fetch->plan->distribution, engine->source_package));
+	return 0;
+}
+
+static int query_nvd(struct fetch *fetch, const char *parameter, const char *value)
+{
+	struct remote *service = &fetch->services[REMOTE_NVD];
+	autofree char *escaped = http_escape(value);
+	uint64_t start = 0, total, empty_pages = 0;
+
+	for (int page = 0; page < PAGE_LIMIT; page++) {
+		autofree char *url =
+			xasprintf("%s/rest/json/cves/2.0?%s=%s&resultsPerPage=%d&startIndex=%llu",
+				  service->base, parameter, escaped, NVD_PAGE_SIZE,
+				  (unsigned long long)start);
+		autoanswer struct remote_reply answer = { 0 };
+		const cJSON *records;
+
+		TRY(remote_ask(service, url, NULL, &answer));
+		TRY(json_need_u64(answer.json, "totalResults", &total));
+		if (!total)
+			return 0;
+		TRY(json_need_array(answer.json, "vulnerabilities", &records));
+		TRY(feed_read_json(&fetch->import, records));
+		start += cJSON_GetArraySize(records);
+		if (start >= total)
+			return 0;
+		if (!records->child && ++empty_pages >= service->settings->attempts)
+			return fail_host(EPROTO, "its pages stay empty after %s of %s records",
+					 format_count(start).text, format_count(total).text);
+	}
+	return fail_endless();
+}
+
+/* NVD gives a record its CPE months late, if ever, and an old one may not name the engine. */
+static int fetch_nvd(struct fetch *fetch)
+{
+	const struct engine *engine = fetch->import.engine;
+	autofree char *cpe = engine->cpe ? xasprintf("cpe:2.3:a:%s", engine->cpe) : NULL;
+
+	TRY(query_nvd(fetch, "keywordSearch", engine->keyword));
+	return cpe ? query_nvd(fetch, "virtualMatchString", cpe) : 0;
+}
+
+static int list_github(struct fetch *fetch, const char *listing)
+{
+	struct remote *service = &fetch->services[REMOTE_GITHUB];
+	autofree char *url = xasprintf("%s/repos/%s/%sper_page=%d", service->base,
+				       fetch->import.engine->repository, listing, GITHUB_PAGE_SIZE);
+
+	for (int page = 0; page < PAGE_LIMIT; page++) {
+		autoanswer struct remote_reply answer = { 0 };
+
+		TRY(remote_ask(service, url, NULL, &answer));
+		if (!cJSON_IsArray(answer.json))
+			return fail_host(EPROTO, "its reply is not a list");
+		TRY(feed_read_json(&fetch->import, answer.json));
+		if (!answer.next)
+			return 0;
+		if (streq(answer.next, url))
+			break;
+		free(url);
+		url = take(answer.next);
+	}
+	return fail_endless();
+}
+
+/* Some projects only tag. A list that lacks the newest tag we know says nothing of later ones. */
+static int fetch_github(struct fetch *fetch)
+{
+	const struct engine *engine = fetch->import.engine;
+	struct engine_facts *own = &fetch->import.facts->engines[engine_index(engine)];
+	const release_list *known = &fetch->known->engines[engine_index(engine)].releases;
+	size_t before = own->releases.count;
+	bool whole = false;
+
+	TRY(list_github(fetch, "security-advisories?state=published&"));
+	TRY(list_github(fetch, "security-advisories?state=withdrawn&"));
+	TRY(list_github(fetch, "releases?"));
+	for (size_t i = before; i < own->releases.count; i++)
+		whole |= !known->count ||
+			 version_compare(&own->releases.items[i].version,
+					 &known->items[known->count - 1].version) >= 0;
+	if (whole)
+		own->releases_through = date_today();
+	else
+		notice("GitHub does not list the newest releases of %s; import its tags with --from",
+		       engine->title);
+	return 0;
+}
+
+static void list_ids(const struct facts *facts, const struct engine *engine, id_list *ids)
+{
+	vec_each(record, &facts->records)
+		if (record->engine == engine && !record->distribution && !record->withdrawn)
+			record_list_ids(record, ids);
+	vec_each(id, &facts->engines[engine_index(engine)].missing)
+		*vec_push(ids) = *id;
+}
+
+/* It cannot be searched, so it is asked about each id that the others gave. */
+static int fetch_cve(struct fetch *fetch)
+{
+	struct remote *service = &fetch->services[REMOTE_CVE];
+	autovec id_list ids = { 0 };
+
+	list_ids(fetch->known, fetch->import.engine, &ids);
+	list_ids(fetch->import.facts, fetch->import.engine, &ids);
+	id_list_settle(&ids);
+	vec_each(id, &ids) {
+		autofree char *url = xasprintf("%s/api/cve/%s", service->base, *id);
+		autoanswer struct remote_reply answer = { 0 };
+		int rc;
+
+		if (!id_is_cve(*id))
+			continue;
+		show_progress(fetch, (double)(id - ids.items) / ids.count);
+		rc = remote_ask(service, url, NULL, &answer);
+		/* An id is often in use before its record is published. */
+		if (rc != -ENOENT)
+			TRY(rc ?: feed_read_json(&fetch->import, answer.json));
+	}
+	return 0;
+}
+
+static bool has_advisory(const struct facts *facts, size_t first, const struct engine *engine)
+{
+	for (size_t i = first; i < facts->records.count; i++)
+		if (facts->records.items[i].engine == engine &&
+		    !facts->records.items[i].distribution)
+			return true;
+	return false;
+}
+
+static int fetch_engine(struct fetch *fetch)
+{
+	static int (*const steps[REMOTE_COUNT])(struct fetch * fetch) = {
+		[REMOTE_OSV] = fetch_osv,
+		[REMOTE_NVD] = fetch_nvd,
+		[REMOTE_GITHUB] = fetch_github,
+		[REMOTE_CVE] = fetch_cve,
+	};
+	const struct engine *engine = fetch->import.engine;
+	struct engine_facts *own = &fetch->import.facts->engines[engine_index(engine)];
+	size_t first = fetch->import.facts->records.count;
+	bool may_have_none = fetch->known->engines[engine_index(engine)].surveyed &&
+			     !has_advisory(fetch->known, 0, engine);
+	bool searches_found = false;
+
+	for (fetch->asking = 0; fetch->asking < REMOTE_COUNT;
+	     fetch->asking++, fetch->steps_done++) {
+		autofree char *cause = NULL;
+
+		searches_found = has_advisory(fetch->import.facts, first, engine);
+		show_progress(fetch, 0);
+		if (fetch->plan->skipped & 1U << fetch->asking || steps[fetch->asking](fetch) == 0)
+			continue;
+		/* A bad reply is the service's fault, and no bad input. */
+		cause = xstrdup(error_message());
+		return fail_host(EIO, "%s, asked about %s: %s", remote_title(fetch->asking),
+				 engine->title, cause);
+	}
+	if (!searches_found && !may_have_none && !fetch->plan->skipped)
+		notice("no service knows an advisory of %s, so it does not count as surveyed",
+		       engine->title);
+	else if (!fetch->plan->skipped)
+		own->surveyed = date_today();
+	return 0;
+}
+
+int fetch_all(const struct fetch_plan *plan, const struct facts *known, struct import *import)
+{
+	scoped(fetch_close) struct fetch fetch = { plan, known, .import = *import,
+						   .steps = REMOTE_COUNT *
+							    (import->engine ? 1 : ENGINE_COUNT) };
+
+	for (enum remote_id id = 0; id < REMOTE_COUNT; id++)
+		TRY(remote_open(&fetch.services[id], id, &plan->services));
+	array_each(engine, upstream_engines) {
+		if (import->engine && import->engine != engine)
+			continue;
+		fetch.import.engine = engine;
+		TRY(fetch_engine(&fetch));
+	}
+	progress_clear();
+	import->records = fetch.import.records;
+	return 0;
+}

@@ -1,0 +1,87 @@
+#include "upstream/feeds/update.h"
+
+#include "upstream/store.h"
+
+static int load_everything(const char *path, struct facts *facts)
+{
+	TRY(store_read_built_in(facts));
+	TRY(store_read(path, facts));
+	facts_settle(facts);
+	return 0;
+}
+
+static int collect(const struct update_request *request, const struct facts *known,
+		   struct import *import)
+{
+	if (!request->paths->count)
+		return fetch_all(&request->plan, known, import);
+	vec_each(path, request->paths)
+		TRY(feed_read_path(import, *path));
+	return 0;
+}
+
+/* The built-in facts stay out of the store, or they would hide a later release's corrections. */
+static int add_to_store(const struct update_request *request, const struct facts *known,
+			struct update *update)
+{
+	autofacts struct facts stored = { 0 };
+	struct import import = { &stored, request->engine };
+	int rc;
+
+	TRY(store_read(update->store, &stored));
+	rc = collect(request, known, &import);
+	if (rc < 0)
+		return fail_context(rc, "the store is unchanged");
+	facts_settle(&stored);
+	update->records_read = import.records;
+	update->records_ignored = facts_prune(&stored, known);
+	return store_write(update->store, &stored);
+}
+
+static void find_news(const struct facts *known, struct engine_update *own)
+{
+	autohistory struct history before = { 0 };
+	autovec id_list ids = { 0 };
+
+	history_build(known, own->history.engine, own->history.as_of, &before);
+	vec_each(advisory, &before.advisories)
+		*vec_push(&ids) = advisory->id;
+	id_list_settle(&ids);
+	vec_each(advisory, &own->history.advisories)
+		if (!id_list_find(&ids, advisory->id))
+			*vec_push(&own->new_advisories) = advisory->id;
+	own->new_releases = own->history.releases.count - before.releases.count;
+}
+
+int update_run(const struct update_request *request, struct update *update)
+{
+	autofacts struct facts known = { 0 };
+	autoclose int lock = -1;
+
+	update->store = store_path(request->store);
+	TRY(store_lock(update->store, &lock));
+	TRY(load_everything(update->store, &known));
+	TRY(add_to_store(request, &known, update));
+	TRY(load_everything(update->store, &update->facts));
+	array_each(engine, upstream_engines) {
+		struct engine_update *own;
+
+		if (request->engine && request->engine != engine)
+			continue;
+		own = vec_push(&update->engines);
+		history_build(&update->facts, engine, date_today(), &own->history);
+		find_news(&known, own);
+	}
+	return 0;
+}
+
+void update_free(struct update *update)
+{
+	vec_each(own, &update->engines) {
+		history_free(&own->history);
+		vec_free(&own->new_advisories);
+	}
+	vec_free(&update->engines);
+	upstream_facts_free(&update->facts);
+	free(update->store);
+}

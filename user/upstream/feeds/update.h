@@ -1,0 +1,30 @@
+/* Adding to the store, from files or from the services: all of it, or nothing. */
+#pragma once
+
+#include "upstream/advisory.h"
+#include "upstream/feeds/fetch.h"
+
+struct update_request {
+	const char *store;	     /* the default if NULL */
+	const struct engine *engine; /* NULL for all */
+	const string_list *paths;    /* with any, the network is not touched */
+	struct fetch_plan plan;
+};
+
+struct engine_update {
+	struct history history;
+	id_list new_advisories;
+	size_t new_releases;
+};
+
+struct update {
+	char *store;
+	size_t records_read, records_ignored;
+	struct facts facts; /* as they are now */
+	VEC(struct engine_update) engines;
+};
+
+#define autoupdate scoped(update_free)
+
+int update_run(const struct update_request *request, struct update *update);
+void update_free(struct update *update);

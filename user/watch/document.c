@@ -1,0 +1,216 @@
+#include "watch/document.h"
+
+#include <inttypes.h>
+
+#include "base/buffer.h"
+#include "base/document.h"
+#include "base/wall_time.h"
+#include "model/ioctl_names.h"
+#include "model/trace_document.h"
+#include "watch/list.h"
+
+static bool names_a_call(const struct drift_event *event)
+{
+	return event->kind <= DRIFT_DENIAL;
+}
+
+static struct short_text call_label(const struct drift_event *event)
+{
+	return event->is_ioctl ? ioctl_label(event->abi, event->number)
+			       : syscall_label(event->abi, (int32_t)event->number);
+}
+
+static const char *or_null(const char *text)
+{
+	return *text ? text : NULL;
+}
+
+static void write_drift_event(struct json_writer *json, const struct drift_event *event)
+{
+	char request[16];
+
+	json_open_object(json, NULL);
+	json_put_string(json, "kind", drift_kind_names[event->kind]);
+	json_put_string(json, "time", wall_time_format(event->time).text);
+	json_put_string(json, "sandbox", or_null(event->sandbox));
+	json_put_measured(json, "sandbox_pid", event->sandbox_pid, event->sandbox_pid);
+	json_put_measured(json, "pid", event->pid, event->pid);
+	json_put_measured(json, "tid", event->tid, event->tid);
+	json_put_string(json, "comm", event->tid ? event->comm : NULL);
+	if (names_a_call(event))
+		json_put_string(json, "name", call_label(event).text);
+	if (event->is_ioctl) {
+		snprintf(request, sizeof(request), "0x%x", event->number);
+		json_put_string(json, "request", request);
+	} else if (names_a_call(event)) {
+		json_put_string(json, "abi", abi_name(event->abi));
+		json_put_i64(json, "nr", (int32_t)event->number);
+	}
+	json_put_u64(json, "count", event->count);
+	json_close_object(json);
+}
+
+static void write_sandbox(struct json_writer *json, const struct sandbox_summary *sandbox,
+			  bool outcomes)
+{
+	const struct sandbox_tag *tag = &sandbox->tag;
+
+	json_open_object(json, NULL);
+	json_put_measured(json, "pid", tag->pid, tag->pid);
+	json_put_string(json, "name", or_null(tag->name));
+	json_put_string(json, "engine", tag->engine);
+	json_put_string(json, "class", tag->kind);
+	json_put_string(json, "version", or_null(tag->version));
+	json_put_bool(json, "began", sandbox->began);
+	json_put_bool(json, "ended", sandbox->ended);
+	json_put_bool(json, "learning", sandbox->learning);
+	json_put_u64(json, "calls", sandbox->n.calls);
+	json_put_measured(json, "errors", outcomes, sandbox->n.errors);
+	json_put_measured(json, "denied", outcomes, sandbox->n.denied);
+	json_put_measured(json, "intercepted", outcomes, sandbox->n.intercepted);
+	json_put_u64(json, "lost", sandbox->lost);
+	json_open_array(json, "pids");
+	vec_each(pid, &sandbox->pids)
+		json_put_i64(json, NULL, *pid);
+	json_close_array(json);
+	json_close_object(json);
+}
+
+void watch_write_json(const struct interval *interval, FILE *out)
+{
+	struct json_writer json = { .out = out, .one_line = true };
+
+	document_open(&json, NULL, "watch");
+	json_put_string(&json, "time", wall_time_format(interval->time).text);
+	json_put_u64(&json, "intervals", interval->span);
+	if (interval->judged) {
+		json_open_array(&json, "drift");
+		vec_each(event, &interval->drift)
+			write_drift_event(&json, event);
+		json_close_array(&json);
+	} else {
+		json_put_null(&json, "drift");
+	}
+	json_put_u64(&json, "drift_omitted", interval->drift_omitted);
+	json_put_u64(&json, "unwatched", interval->unwatched);
+	json_open_array(&json, "sandboxes");
+	vec_each(sandbox, &interval->sandboxes)
+		write_sandbox(&json, sandbox, trace_has_outcomes(&interval->trace));
+	json_close_array(&json);
+	trace_write_members(&json, &interval->trace);
+	json_close_object(&json);
+}
+
+char *drift_describe(const struct drift_event *event)
+{
+	struct buffer text = { 0 };
+
+	if (names_a_call(event))
+		buffer_printf(&text, "%s %s %s", event->kind == DRIFT_DENIAL ? "denied" : "new",
+			      event->is_ioctl ? "ioctl" : "syscall", call_label(event).text);
+	if (names_a_call(event) && event->abi != ABI_NATIVE)
+		buffer_printf(&text, " (%s)", abi_name(event->abi));
+	if (event->kind == DRIFT_FILTER)
+		buffer_printf(&text, "seccomp filter added, now %" PRIu64, event->count);
+	if (event->kind == DRIFT_LOST)
+		buffer_printf(&text, "%s count%s lost", format_count(event->count).text,
+			      plural(event->count));
+	if (event->kind == DRIFT_OVERFLOW)
+		buffer_printf(&text,
+			      "over %s unnamed calls or filters, no more of which are reported",
+			      format_count(event->count).text);
+	if (event->tid)
+		buffer_printf(&text, " by thread %d (%s)", event->tid, event->comm);
+	if (event->sandbox_pid || *event->sandbox)
+		buffer_printf(&text, " in %s [%d]", name_label(event->sandbox).text,
+			      event->sandbox_pid);
+	return text.data;
+}
+
+void drift_print(const struct drift_event *event, FILE *out)
+{
+	autofree char *description = drift_describe(event);
+
+	terminal_print(out, TONE_WARN, "%s drift: %s\n", wall_time_format(event->time).text,
+		       description);
+}
+
+static void print_change(const struct interval *interval, const char *change,
+			 const struct sandbox_tag *tag, FILE *out)
+{
+	terminal_print(out, TONE_PLAIN, "%s %s: %s [%d]%s%s%s%s\n",
+		       wall_time_format(interval->time).text, change, name_label(tag->name).text,
+		       tag->pid, tag->kind ? ", " : "",
+		       tag->kind ? engine_label(tag->engine, tag->kind) : "",
+		       *tag->version ? " " : "", tag->version);
+}
+
+static void print_counts(const struct outcomes *n, bool outcomes, uint64_t lost, FILE *out)
+{
+	fprintf(out, "%s call%s", format_count(n->calls).text, plural(n->calls));
+	if (outcomes)
+		fprintf(out, ", %s error%s, %s denied", format_count(n->errors).text,
+			plural(n->errors), format_count(n->denied).text);
+	if (lost)
+		terminal_print(out, TONE_BAD, ", %s LOST", format_count(lost).text);
+}
+
+static int compare_busiest(const void *left, const void *right)
+{
+	const struct syscall_row *a = left, *b = right;
+
+	return compare_values(b->n.calls, a->n.calls) ?: compare_values(a->nr, b->nr);
+}
+
+static void print_totals(const struct interval *interval, FILE *out)
+{
+	const struct trace *trace = &interval->trace;
+	struct trace_totals totals = counts_totals(&trace->counts);
+	autovec VEC(struct syscall_row) rows = { 0 };
+
+	fprintf(out, "%s ", wall_time_format(interval->time).text);
+	print_counts(&totals.n, trace_has_outcomes(trace), losses_total(&trace->lost), out);
+	vec_each(row, &trace->counts.syscalls)
+		if (row->n.calls)
+			*vec_push(&rows) = *row;
+	vec_sort(&rows, compare_busiest);
+	for (size_t i = 0; i < rows.count && i < 3; i++)
+		fprintf(out, "%s%s %s", i ? ", " : "; ",
+			syscall_label(rows.items[i].abi, rows.items[i].nr).text,
+			format_count(rows.items[i].n.calls).text);
+	if (interval->unwatched)
+		fprintf(out, "; no room for %" PRIu64 " more sandboxes", interval->unwatched);
+	fputc('\n', out);
+}
+
+void watch_print_interval(const struct interval *interval, bool totals, FILE *out)
+{
+	vec_each(sandbox, &interval->sandboxes)
+		if (sandbox->began)
+			print_change(interval, "watching", &sandbox->tag, out);
+	vec_each(event, &interval->drift)
+		drift_print(event, out);
+	if (interval->drift_omitted)
+		fprintf(out, "%s drift: %" PRIu64 " more while the output was blocked\n",
+			wall_time_format(interval->time).text, interval->drift_omitted);
+	if (totals)
+		print_totals(interval, out);
+	vec_each(sandbox, &interval->sandboxes)
+		if (sandbox->ended)
+			print_change(interval, "ended", &sandbox->tag, out);
+}
+
+void watch_print_summary(const struct fleet *fleet, FILE *out)
+{
+	fprintf(out, "Watched %s sandbox%s for %s: ", format_count(fleet->begun).text,
+		fleet->begun == 1 ? "" : "es", format_duration(fleet->duration).text);
+	print_counts(&fleet->n, fleet->has_outcomes, losses_total(&fleet->lost), out);
+	if (fleet->drift)
+		terminal_print(out, TONE_BAD, "; %s drift event%s", format_count(fleet->drift).text,
+			       plural(fleet->drift));
+	else if (fleet_judges(fleet))
+		fputs(fleet->judged_any ? "; no drift"
+					: "; drift unknown, since no sandbox was judged",
+		      out);
+	fputs(".\n", out);
+}

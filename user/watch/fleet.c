@@ -1,0 +1,273 @@
+#include "watch/fleet.h"
+
+#include "bpf/shared.h"
+#include "model/ioctl_names.h"
+
+static void watched_free(struct watched *sandbox)
+{
+	counts_free(&sandbox->counts);
+	drift_memory_free(&sandbox->memory);
+	free(sandbox);
+}
+
+struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, uint64_t now)
+{
+	struct watched *sandbox;
+
+	/* No two may have the same labels. One that has ended gives way. */
+	vec_each(slot, &fleet->sandboxes) {
+		struct watched *other = *slot;
+
+		if (other->tag.pid != tag->pid || !streq(other->tag.name, tag->name))
+			continue;
+		if (other->targets)
+			return other;
+		other->announced = other->named = false;
+	}
+	sandbox = xnew(struct watched);
+	sandbox->tag = *tag;
+	sandbox->tag.serial = ++fleet->serials;
+	sandbox->learning = fleet->policy.learn > 0;
+	sandbox->learn_until = now + fleet->policy.learn;
+	*vec_push(&fleet->sandboxes) = sandbox;
+	return sandbox;
+}
+
+void fleet_bind(struct fleet *fleet, struct watched *sandbox, uint32_t target)
+{
+	fleet->of_target[target] = sandbox;
+	fleet->targets++;
+	sandbox->targets++;
+}
+
+struct watched *fleet_find_running(const struct fleet *fleet, pid_t pid)
+{
+	vec_each(sandbox, &fleet->sandboxes)
+		if ((*sandbox)->tag.pid == pid && (*sandbox)->targets)
+			return *sandbox;
+	return NULL;
+}
+
+static int compare_requests(const void *request, const void *row)
+{
+	return compare_values(*(const uint32_t *)request, ((const struct ioctl_row *)row)->request);
+}
+
+static struct outcomes *ioctl_total(struct watched *sandbox, uint32_t request)
+{
+	size_t rows = sandbox->counts.ioctls.count;
+	struct ioctl_row *row = rows ? bsearch(&request, sandbox->counts.ioctls.items, rows,
+					       sizeof(*row), compare_requests)
+				     : NULL;
+	bool named;
+
+	if (row)
+		return &row->n;
+	named = ioctl_name(ABI_NATIVE, request);
+	if (named ? rows - sandbox->unnamed_ioctls >= FLEET_NAMED_IOCTL_LIMIT
+		  : sandbox->unnamed_ioctls >= FLEET_UNNAMED_IOCTL_LIMIT)
+		return &sandbox->other_ioctls;
+	sandbox->unnamed_ioctls += !named;
+	return &counts_ioctl(&sandbox->counts, request)->n;
+}
+
+static void add_events(event_rows *totals, const event_rows *rows)
+{
+	vec_each(row, rows) {
+		bool plausible = row->code < FLEET_EVENT_CODE_LIMIT || row->code == KVM_EXIT_FAILED;
+
+		counts_event(totals, plausible ? row->code : OTHER_EVENT)->count += row->count;
+	}
+}
+
+static void add_counts(struct watched *sandbox, const struct counts *counts)
+{
+	vec_each(row, &counts->syscalls) {
+		int32_t nr = syscall_name(row->abi, row->nr) ? row->nr : OTHER_SYSCALL;
+
+		if (row->n.calls || row->n.errors)
+			outcomes_add(&counts_syscall(&sandbox->counts, row->abi, nr)->n, &row->n);
+		outcomes_add(&sandbox->recent, &row->n);
+	}
+	vec_each(row, &counts->ioctls)
+		outcomes_add(ioctl_total(sandbox, row->request), &row->n);
+	add_events(&sandbox->counts.io_uring, &counts->io_uring);
+	add_events(&sandbox->counts.kvm_exits, &counts->kvm_exits);
+}
+
+/* Completes the events from `first` on. */
+static void attribute(struct fleet *fleet, struct watched *sandbox, struct interval *interval,
+		      size_t first)
+{
+	for (size_t i = first; i < interval->drift.count; i++) {
+		struct drift_event *event = &interval->drift.items[i];
+
+		event->time = interval->time;
+		fleet->drift++;
+		if (!sandbox)
+			continue;
+		event->sandbox_pid = sandbox->tag.pid;
+		memcpy(event->sandbox, sandbox->tag.name, sizeof(event->sandbox));
+		sandbox->drift[event->kind]++;
+	}
+}
+
+static void absorb_process(struct fleet *fleet, struct interval *interval,
+			   const struct trace_process *process)
+{
+	struct watched *sandbox = fleet->of_target[process->target];
+	size_t first = interval->drift.count;
+
+	if (!sandbox)
+		return;
+	add_counts(sandbox, &process->counts);
+	sandbox->recent_rows++;
+	if (sandbox->learning)
+		drift_learn(&sandbox->memory, process);
+	else if (interval->judged)
+		drift_judge(fleet->policy.baseline, &sandbox->memory, process, &interval->drift);
+	attribute(fleet, sandbox, interval, first);
+}
+
+static void judge_losses(struct fleet *fleet, struct watched *sandbox, struct interval *interval,
+			 uint64_t lost)
+{
+	size_t first = interval->drift.count;
+
+	if (interval->judged)
+		drift_judge_losses(sandbox ? &sandbox->memory : &fleet->memory, lost,
+				   &interval->drift);
+	attribute(fleet, sandbox, interval, first);
+}
+
+static void absorb_targets(struct fleet *fleet, struct interval *interval)
+{
+	uint64_t unattributed = losses_total(&interval->trace.lost);
+
+	vec_each(target, &interval->trace.targets) {
+		struct watched *sandbox = fleet->of_target[target->id];
+		uint64_t lost = losses_total(&target->lost);
+
+		if (!sandbox)
+			continue;
+		sandbox->threads += target->threads;
+		sandbox->unfiltered_threads += target->unfiltered_threads;
+		sandbox->lost.counts += target->lost.counts;
+		sandbox->lost.threads += target->lost.threads;
+		sandbox->recently_lost += lost;
+		unattributed -= lost;
+		judge_losses(fleet, sandbox, interval, lost);
+		if (target->gone) {
+			fleet->of_target[target->id] = NULL;
+			fleet->targets--;
+			sandbox->targets--;
+		}
+	}
+	judge_losses(fleet, NULL, interval, unattributed);
+}
+
+static void summarise(struct fleet *fleet, struct watched *sandbox, struct interval *interval,
+		      uint64_t now)
+{
+	bool eventful = sandbox->recent.calls || sandbox->recent.errors || sandbox->recently_lost;
+	bool began = !sandbox->announced &&
+		     (sandbox->named || sandbox->threads || sandbox->recent_rows || eventful);
+	bool ended = !sandbox->targets && !sandbox->ended_at;
+
+	outcomes_add(&sandbox->n, &sandbox->recent);
+	fleet->begun += began;
+	sandbox->announced |= began;
+	if (ended)
+		sandbox->ended_at = now;
+	if (sandbox->announced && (began || ended || eventful))
+		*vec_push(&interval->sandboxes) = (struct sandbox_summary){
+			sandbox->tag, sandbox->recent, sandbox->recently_lost,
+			began,	      ended,	       sandbox->learning
+		};
+	fleet->judged_any |= sandbox->announced && !sandbox->learning;
+	if (sandbox->targets)
+		sandbox->learning &= now < sandbox->learn_until;
+}
+
+static int compare_serials(const void *serial, const void *summary)
+{
+	return compare_values(*(const uint64_t *)serial,
+			      ((const struct sandbox_summary *)summary)->tag.serial);
+}
+
+static void list_pids(struct interval *interval)
+{
+	for (size_t i = 0; i < interval->trace.processes.count && interval->sandboxes.count; i++) {
+		pid_t pid = interval->trace.processes.items[i].pid;
+		struct sandbox_summary *summary =
+			bsearch(&interval->owners.items[i], interval->sandboxes.items,
+				interval->sandboxes.count, sizeof(*summary), compare_serials);
+
+		if (summary && pid)
+			*vec_push(&summary->pids) = pid;
+	}
+}
+
+static void forget_ended(struct fleet *fleet, uint64_t now)
+{
+	size_t ended = 0, kept = 0;
+
+	vec_each(sandbox, &fleet->sandboxes)
+		ended += !(*sandbox)->targets;
+	vec_each(slot, &fleet->sandboxes) {
+		struct watched *sandbox = *slot;
+
+		if (!sandbox->targets && (!sandbox->announced || ended > FLEET_ENDED_LIMIT ||
+					  now - sandbox->ended_at > fleet->policy.retain)) {
+			watched_free(sandbox);
+			ended--;
+		} else {
+			fleet->sandboxes.items[kept++] = sandbox;
+		}
+	}
+	fleet->sandboxes.count = kept;
+}
+
+void fleet_absorb(struct fleet *fleet, struct interval *interval, uint64_t now)
+{
+	const struct trace *trace = &interval->trace;
+	struct trace_totals totals = counts_totals(&trace->counts);
+
+	interval->span = 1;
+	interval->judged = fleet_judges(fleet);
+	interval->unwatched = fleet->unwatched;
+	vec_each(slot, &fleet->sandboxes) {
+		struct watched *sandbox = *slot;
+
+		sandbox->recent = (struct outcomes){ 0 };
+		sandbox->threads = sandbox->unfiltered_threads = 0;
+		sandbox->recently_lost = sandbox->recent_rows = 0;
+	}
+	vec_each(process, &trace->processes) {
+		const struct watched *owner = fleet->of_target[process->target];
+
+		*vec_push(&interval->owners) = owner ? owner->tag.serial : 0;
+		absorb_process(fleet, interval, process);
+	}
+	absorb_targets(fleet, interval);
+	vec_each(sandbox, &fleet->sandboxes)
+		summarise(fleet, *sandbox, interval, now);
+	list_pids(interval);
+	forget_ended(fleet, now);
+
+	fleet->has_outcomes = trace_has_outcomes(trace);
+	fleet->intervals++;
+	fleet->duration += trace->duration_ns;
+	fleet->last_time = interval->time;
+	outcomes_add(&fleet->n, &totals.n);
+	fleet->lost.counts += trace->lost.counts;
+	fleet->lost.threads += trace->lost.threads;
+}
+
+void fleet_free(struct fleet *fleet)
+{
+	vec_each(sandbox, &fleet->sandboxes)
+		watched_free(*sandbox);
+	vec_free(&fleet->sandboxes);
+	drift_memory_free(&fleet->memory);
+}

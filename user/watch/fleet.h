@@ -1,0 +1,83 @@
+/* The watched sandboxes and their running totals. It holds no tracer and reads no clock. */
+#pragma once
+
+#include <pthread.h>
+
+#include "kernel/tracer.h"
+#include "watch/interval.h"
+
+/* These bound each sandbox's totals, and so its metrics. What is beyond them is "other". */
+#define FLEET_NAMED_IOCTL_LIMIT 256
+#define FLEET_UNNAMED_IOCTL_LIMIT 32
+#define FLEET_EVENT_CODE_LIMIT 128
+#define FLEET_ENDED_LIMIT 1024
+#define OTHER_SYSCALL (-1)
+#define OTHER_EVENT UINT32_MAX
+
+struct watched {
+	struct sandbox_tag tag;
+	uint32_t targets; /* of the tracer, that are not gone; 0 once it has ended */
+	uint64_t learn_until, ended_at;
+	bool announced; /* it has had a thread, and so is not a part of another sandbox */
+	bool named;	/* by the user, and so shown even with no thread */
+	bool learning;
+	uint64_t threads, unfiltered_threads;
+
+	struct counts counts;
+	struct outcomes n, other_ioctls;
+	uint32_t unnamed_ioctls;
+	struct trace_losses lost;
+	uint64_t drift[DRIFT_KIND_COUNT];
+	struct drift_memory memory;
+
+	struct outcomes recent; /* in the last interval */
+	uint64_t recently_lost, recent_rows;
+};
+
+struct fleet_policy {
+	const struct drift_memory *baseline; /* or NULL */
+	uint64_t learn, retain;
+};
+
+struct fleet {
+	pthread_mutex_t lock; /* for callers: no function here takes it */
+	struct fleet_policy policy;
+	VEC(struct watched *) sandboxes; /* by serial */
+	struct watched *of_target[TRACER_TARGET_LIMIT];
+	uint32_t targets;
+	uint64_t serials;
+	struct drift_memory memory; /* of losses that belong to no sandbox */
+	bool has_outcomes;
+	bool judged_any; /* a sandbox has been watched outside its time of learning */
+
+	/* Of the whole watch, including sandboxes that are forgotten. */
+	uint64_t intervals, duration, last_time, begun, drift;
+	struct outcomes n;
+	struct trace_losses lost;
+
+	/* The session's account of itself. */
+	uint64_t start_time, unwatched, unreadable, last_scan_time, collecting_ns, bpf_ns;
+	bool bpf_ns_measured;
+};
+
+/* Gives the running sandbox of that PID and name if there is one. `now` is monotonic time. */
+struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, uint64_t now);
+void fleet_bind(struct fleet *fleet, struct watched *sandbox, uint32_t target);
+struct watched *fleet_find_running(const struct fleet *fleet, pid_t pid);
+/* Adds the interval's trace to the totals, and fills in the rest of the interval. */
+void fleet_absorb(struct fleet *fleet, struct interval *interval, uint64_t now);
+void fleet_free(struct fleet *fleet);
+
+static inline bool fleet_judges(const struct fleet *fleet)
+{
+	return fleet->policy.baseline || fleet->policy.learn;
+}
+
+static inline uint64_t watched_drift(const struct watched *sandbox)
+{
+	uint64_t total = 0;
+
+	array_each(count, sandbox->drift)
+		total += *count;
+	return total;
+}

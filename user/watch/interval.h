@@ -1,0 +1,41 @@
+/* What happened between two takes of the tracer. */
+#pragma once
+
+#include "watch/drift.h"
+
+/* How a sandbox is named in every output. */
+struct sandbox_tag {
+	uint64_t serial; /* never reused */
+	pid_t pid;	 /* 0 for a cgroup */
+	const char *engine, *kind;
+	char name[128];
+	char version[64], package_version[64];
+};
+
+/* Only a sandbox that counted something, began or ended has one. */
+struct sandbox_summary {
+	struct sandbox_tag tag;
+	struct outcomes n;
+	uint64_t lost;
+	bool began, ended, learning;
+	VEC(pid_t) pids; /* of its rows in the trace */
+};
+
+struct interval {
+	uint64_t time; /* of its end, in nanoseconds since 1970 */
+	uint64_t span; /* 1, or how many were folded into it */
+	struct trace trace;
+	VEC(struct sandbox_summary) sandboxes; /* by serial */
+	VEC(uint64_t) owners; /* the serial of the sandbox of each process in the trace */
+	drift_list drift;
+	uint64_t drift_omitted;
+	uint64_t unwatched; /* sandboxes for which there is no room */
+	bool judged;	    /* whether drift is looked for at all */
+};
+
+/*
+ * Adds an interval to those that an output could not take yet. Their size is bounded, because the
+ * threads become one row. The totals stay exact.
+ */
+void interval_fold(struct interval *backlog, const struct interval *interval);
+void interval_free(struct interval *interval);

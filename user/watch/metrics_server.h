@@ -1,0 +1,20 @@
+/* Serves the fleet's metrics over HTTP, from a thread with no capability. */
+#pragma once
+
+#include "watch/fleet.h"
+#include "watch/worker.h"
+
+struct metrics_server {
+	struct worker worker;
+	struct fleet *fleet;
+	struct MHD_Daemon *daemon;
+	struct MHD_Response *page; /* shared by all clients until the next interval */
+	uint64_t page_interval;
+	char address[128]; /* as a URL has it */
+};
+
+/* ADDR:PORT, [ADDR]:PORT, or :PORT or PORT for loopback. Port 0 takes any. Starts no thread. */
+int metrics_server_bind(struct metrics_server *server, const char *address);
+int metrics_server_start(struct metrics_server *server, struct fleet *fleet);
+/* A zeroed server is closed already. */
+void metrics_server_close(struct metrics_server *server);

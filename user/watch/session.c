@@ -1,0 +1,227 @@
+#include "watch/session.h"
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "base/signals.h"
+#include "base/wall_time.h"
+#include "host/discover/binary.h"
+
+#define SHORTEST_SCAN_PERIOD (100 * MILLISECOND)
+#define LONGEST_SCAN_PERIOD SECOND
+/* Paced, we rest this many times as long as a take costs, within the limit. */
+#define REST_FACTOR 150
+#define LONGEST_REST (4 * SECOND)
+
+static struct sandbox_tag tag_of(const struct found_sandbox *found)
+{
+	const struct engine_identity *identity = &found->identity;
+	struct sandbox_tag tag = { .pid = found->pid,
+				   .engine = identity->engine,
+				   .kind = identity->kind };
+
+	set_text(tag.name, "%s", found->name);
+	set_text(tag.version, "%s", identity->version);
+	set_text(tag.package_version, "%s", identity->package_version);
+	return tag;
+}
+
+static bool still_runs(const struct found_sandbox *found)
+{
+	struct process process;
+
+	return process_read(found->pid, &process) == 0 &&
+	       process.stat.start_time == found->start_time;
+}
+
+static void enrol(struct fleet *fleet, const struct found_sandbox *found, uint32_t target)
+{
+	struct watched *sandbox = found->serves ? fleet_find_running(fleet, found->serves) : NULL;
+	struct sandbox_tag tag = tag_of(found);
+
+	fleet_bind(fleet, sandbox ?: fleet_add(fleet, &tag, clock_now()), target);
+}
+
+static int add_waiting(struct session *session)
+{
+	found_list *waiting = &session->news.found;
+	size_t room = TRACER_TARGET_LIMIT - session->fleet.targets, kept = 0;
+	autovec VEC(struct target_spec) specs = { 0 };
+
+	vec_each(found, waiting)
+		if (still_runs(found))
+			waiting->items[kept++] = *found;
+	for (size_t i = 0; i < kept && i < room; i++)
+		*vec_push(&specs) = (struct target_spec){ &waiting->items[i].pid, 1 };
+	if (specs.count)
+		TRY(tracer_add(session->tracer, specs.items, specs.count));
+
+	LOCK_SCOPE(&session->fleet.lock);
+	for (size_t i = 0; i < specs.count; i++)
+		enrol(&session->fleet, &waiting->items[i], specs.items[i].id);
+	waiting->count = kept - specs.count;
+	if (waiting->count)
+		memmove(waiting->items, waiting->items + specs.count,
+			waiting->count * sizeof(*waiting->items));
+	else
+		vec_free(waiting);
+	session->fleet.unwatched = waiting->count;
+	session->fleet.unreadable = session->news.unreadable;
+	session->fleet.last_scan_time = session->news.scan_time;
+	return 0;
+}
+
+static int add_found(struct session *session)
+{
+	if (!session->options.all)
+		return 0;
+	finder_collect(&session->finder, &session->news);
+	return add_waiting(session);
+}
+
+int session_open(struct session *session, struct tracer *tracer,
+		 const struct session_options *options)
+{
+	uint64_t period = MIN(MAX(options->interval, SHORTEST_SCAN_PERIOD), LONGEST_SCAN_PERIOD);
+
+	session->options = *options;
+	session->tracer = tracer;
+	session->fleet.policy = options->policy;
+	session->fleet.start_time = wall_time_now();
+	session->records.extra_roots = options->runtime_roots;
+	pthread_mutex_init(&session->fleet.lock, NULL);
+	if (options->all)
+		TRY(finder_open(&session->finder, options->runtime_roots, period));
+	else
+		runtime_records_refresh(&session->records);
+	return add_found(session);
+}
+
+void session_adopt(struct session *session, uint32_t target, pid_t pid, const char *name)
+{
+	struct found_sandbox found = { 0 };
+	autobuffer struct buffer comm = { 0 };
+	struct watched *sandbox;
+	struct sandbox_tag tag;
+
+	if (pid)
+		recognise_enclosing(pid, &session->records, &found);
+	tag = tag_of(&found);
+	tag.pid = pid;
+	if (name)
+		set_text(tag.name, "%s", name);
+	else if (!*tag.name && proc_read(pid, "comm", &comm) == 0 && comm.size)
+		set_text(tag.name, "%.*s", (int)comm.size - 1, comm.data);
+	sandbox = fleet_add(&session->fleet, &tag, clock_now());
+	sandbox->named = true;
+	fleet_bind(&session->fleet, sandbox, target);
+}
+
+int session_begin(struct session *session)
+{
+	/* Loading the programs read the kernel's types, and attaching listed every task. */
+	malloc_trim(0);
+	session->started = session->last_take = clock_now();
+	return session->options.all ? finder_start(&session->finder) : 0;
+}
+
+/* Intervals keep to a grid, so that lateness does not add up. Learning ends on one's boundary. */
+static uint64_t next_deadline(const struct session *session)
+{
+	const struct session_options *options = &session->options;
+	uint64_t elapsed = session->last_take - session->started;
+	uint64_t rest = options->paced ? MIN(session->take_cost * REST_FACTOR, LONGEST_REST) : 0;
+	uint64_t next = ((elapsed + rest) / options->interval + 1) * options->interval;
+
+	if (options->policy.learn > elapsed && options->policy.learn < next)
+		next = options->policy.learn;
+	if (options->duration && options->duration < next)
+		next = options->duration;
+	return session->started + next;
+}
+
+static bool has_ended(struct session *session)
+{
+	const struct session_options *options = &session->options;
+
+	if (!options->all && tracer_targets_gone(session->tracer))
+		return true;
+	session->interrupted = signals_received();
+	return session->interrupted ||
+	       (options->duration && clock_now() - session->started >= options->duration);
+}
+
+static int wait_until(struct session *session, uint64_t deadline)
+{
+	struct pollfd sources[] = {
+		{ tracer_fd(session->tracer), POLLIN },
+		{ session->options.all ? session->finder.news_fd : -1, POLLIN },
+		{ signals_fd(), POLLIN },
+	};
+
+	for (;;) {
+		uint64_t now = clock_now();
+		struct timespec timeout = clock_timespec(deadline - now);
+
+		session->over = has_ended(session);
+		if (session->over || now >= deadline)
+			return 0;
+		if (ppoll(sources, ARRAY_SIZE(sources), &timeout, NULL) < 0 && errno != EINTR)
+			return fail_host_errno("cannot wait for the next interval");
+		TRY(tracer_drain(session->tracer));
+		if (sources[1].revents)
+			TRY(add_found(session));
+	}
+}
+
+static void absorb(struct session *session, struct interval *interval)
+{
+	struct fleet *fleet = &session->fleet;
+	LOCK_SCOPE(&fleet->lock);
+
+	fleet_absorb(fleet, interval, session->last_take);
+	fleet->bpf_ns_measured = tracer_run_time(session->tracer, &fleet->bpf_ns);
+	fleet->collecting_ns += clock_now() - session->last_take;
+}
+
+static uint64_t own_cpu_time(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * SECOND + used.tv_nsec;
+}
+
+int session_next(struct session *session, struct interval *interval)
+{
+	uint64_t cpu_before;
+
+	TRY(wait_until(session, next_deadline(session)));
+	cpu_before = own_cpu_time();
+	session->last_take = clock_now();
+	if (session->over)
+		TRY(tracer_finish(session->tracer, &interval->trace));
+	else
+		TRY(tracer_take(session->tracer, &interval->trace));
+	interval->time = wall_time_now();
+	absorb(session, interval);
+	session->take_cost = (session->take_cost + own_cpu_time() - cpu_before) / 2;
+	return session->over ? 0 : add_found(session);
+}
+
+void session_close(struct session *session)
+{
+	finder_close(&session->finder);
+	vec_free(&session->news.found);
+	runtime_records_free(&session->records);
+	fleet_free(&session->fleet);
+}
+
+/* The programs are loaded, but older kernels guard every bpf() call. CAP_SYS_ADMIN may stand in. */
+uint64_t session_capabilities(void)
+{
+	return privileges_held() & CAPABILITY(CAP_BPF) ? CAPABILITY(CAP_BPF)
+						       : CAPABILITY(CAP_SYS_ADMIN);
+}
