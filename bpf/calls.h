@@ -19,75 +19,75 @@ struct {
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, int);
 	__type(value, int);
-} lock_canary SEC(".maps");
+} lock_test SEC(".maps");
 
 __noinline int note_failed_lookup(void)
 {
-	if (bpf_task_storage_delete(&lock_canary, bpf_get_current_task_btf()) == -EBUSY)
+	if (bpf_task_storage_delete(&lock_test, bpf_get_current_task_btf()) == -EBUSY)
 		atomic_add(failed_lookups, 1);
 	return 0;
 }
 
-static __always_inline struct ledger *unseated_ledger(struct task_struct *task,
-						      enum adopter adopter)
+static __always_inline struct thread_state *uncached_state(struct task_struct *task,
+							   enum adopter adopter)
 {
-	struct ledger *ledger = task->bpf_storage ? home_ledger(task) : NULL;
+	struct thread_state *thread = task->bpf_storage ? stored_state(task) : NULL;
 
-	if (ledger)
-		return ledger;
+	if (thread)
+		return thread;
 	if (task->bpf_storage)
 		note_failed_lookup();
-	if (!strays)
+	if (!pending)
 		return NULL;
-	adopt_if_stray(adopter);
-	return home_ledger(task);
+	adopt_if_pending(adopter);
+	return stored_state(task);
 }
 
-static __always_inline void count_attempt(struct ledger *ledger, struct pt_regs *regs, __u64 call,
-					  enum key_outcome outcome)
+static __always_inline void count_attempt(struct thread_state *thread, struct pt_regs *regs,
+					  __u64 call, enum key_outcome outcome)
 {
-	count(ledger, WITH_OUTCOME(call, outcome));
+	count(thread, WITH_OUTCOME(call, outcome));
 	if (is_ioctl(call))
-		count(ledger,
+		count(thread,
 		      WITH_OUTCOME(KEY(KEY_IOCTL, 0, second_argument(regs, call)), outcome));
 	if (marker_cookie && sixth_argument(regs) >> 8 == marker_cookie)
 		count_slowly(
-			ledger,
+			thread,
 			WITH_OUTCOME(WITH_DETAIL(KEY_AS(KEY_MARKER, call), sixth_argument(regs)),
 				     outcome),
 			1);
 }
 
-static __always_inline void enter(struct ledger *ledger, struct pt_regs *regs, __u64 call)
+static __always_inline void enter(struct thread_state *thread, struct pt_regs *regs, __u64 call)
 {
-	if (ledger->phase >= PHASE_ATTACHING) {
-		if (ledger->phase == PHASE_BEFORE_EXEC && call != EXECVE_CALL)
+	if (thread->phase >= PHASE_ATTACHING) {
+		if (thread->phase == PHASE_BEFORE_EXEC && call != EXECVE_CALL)
 			return;
 		/*
 		 * With an exit hook, a call that was really in flight would have been seen to
 		 * return.
 		 */
 		if (counts_outcomes)
-			ledger->record.facts.call_at_start = 0;
+			thread->record.status.call_at_start = 0;
 	}
-	ledger->phase = PHASE_IN_CALL;
-	ledger->call = call;
-	count_attempt(ledger, regs, call, OUTCOME_ENTERED);
+	thread->phase = PHASE_IN_CALL;
+	thread->call = call;
+	count_attempt(thread, regs, call, OUTCOME_ENTERED);
 	if (times_calls)
-		ledger->entered_at = bpf_ktime_get_ns();
+		thread->entered_at = bpf_ktime_get_ns();
 }
 
 __noinline int enter_slowly(__s32 nr)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct seat *seat = seat_of(task);
-	struct ledger *ledger = seat ? &seat->ledger : unseated_ledger(task, ADOPTER_ENTER);
+	struct cache_slot *slot = slot_of(task);
+	struct thread_state *thread = slot ? &slot->thread : uncached_state(task, ADOPTER_ENTER);
 
-	if (!ledger)
+	if (!thread)
 		return 0;
-	enter(ledger, user_registers(task), call_key(task, nr));
-	if (!seat && ++ledger->slow_entries == 0)
-		take_seat(ledger);
+	enter(thread, user_registers(task), call_key(task, nr));
+	if (!slot && ++thread->slow_entries == 0)
+		enter_cache(thread);
 	return 0;
 }
 
@@ -97,31 +97,31 @@ __noinline int enter_slowly(__s32 nr)
 static __always_inline bool is_bystander(struct task_struct *task)
 {
 	/* Volatile, or clang ORs it with the pointer, which the verifiers of Linux 6 refuse. */
-	return (!task->bpf_storage && !READ_ONCE(strays)) || stopped;
+	return (!task->bpf_storage && !READ_ONCE(pending)) || stopped;
 }
 
-/* A bystander leaves after two loads. A seated thread's usual call needs no call of ours. */
+/* A bystander leaves after two loads. A cached thread's usual call needs no call of ours. */
 SEC("tp_btf/sys_enter")
 int BPF_PROG(on_enter, struct pt_regs *regs, long nr)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 call = KEY(KEY_CALL, NATIVE_ABI, nr);
-	struct seat *seat;
-	struct cell *cell;
+	struct cache_slot *slot;
+	struct counter *counter;
 
 	if (is_bystander(task))
 		return 0;
-	seat = seat_of(task);
-	if (times_calls || marker_cookie || !seat || is_compat(task) || (__s32)nr == NATIVE_IOCTL)
+	slot = slot_of(task);
+	if (times_calls || marker_cookie || !slot || is_compat(task) || (__s32)nr == NATIVE_IOCTL)
 		return ignoring(enter_slowly((__s32)nr));
-	/* An x32 number finds no cell under the native ABI. */
-	cell = first_probe(&seat->ledger, call);
-	if (!cell)
+	/* An x32 number finds no counter under the native ABI. */
+	counter = first_probe(&slot->thread, call);
+	if (!counter)
 		return ignoring(enter_slowly((__s32)nr));
-	apply(&seat->ledger, cell, KEY_CALL, 1);
+	apply(&slot->thread, counter, KEY_CALL, 1);
 	if (counts_outcomes) {
-		seat->ledger.phase = PHASE_IN_CALL;
-		seat->ledger.call = call;
+		slot->thread.phase = PHASE_IN_CALL;
+		slot->thread.call = call;
 	}
 	return 0;
 }
@@ -157,7 +157,7 @@ static __always_inline bool is_gvisor_stub(struct task_struct *task)
 }
 
 /* No tracepoint reports a seccomp verdict. A call that returns and never entered was stopped. */
-__noinline int count_unentered(struct ledger *ledger, long result)
+__noinline int count_unentered(struct thread_state *thread, long result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pt_regs *regs = user_registers(task);
@@ -170,7 +170,7 @@ __noinline int count_unentered(struct ledger *ledger, long result)
 	enum key_outcome outcome = OUTCOME_ENTERED;
 	enum phase phase;
 
-	if (!ledger || ledger->phase == PHASE_BEFORE_EXEC)
+	if (!thread || thread->phase == PHASE_BEFORE_EXEC)
 		return 0;
 	if (cut_short || is_emulated(task) || (task->ptrace && !task->seccomp.mode) ||
 	    (trapped && !killed && is_gvisor_stub(task)))
@@ -178,62 +178,62 @@ __noinline int count_unentered(struct ledger *ledger, long result)
 	else if (task->seccomp.mode)
 		outcome = OUTCOME_DENIED;
 
-	phase = ledger->phase;
-	ledger->phase = PHASE_IDLE;
+	phase = thread->phase;
+	thread->phase = PHASE_IDLE;
 	if (phase == PHASE_NEWBORN && result == 0 && !killed && !trapped)
 		return 0;
 	if (phase == PHASE_ATTACHING && !killed) {
-		bool in_flight = outcome == OUTCOME_ENTERED || !READ_ONCE(ledger->surveyed) ||
-				 ledger->suspected_nr == nr || ledger->record.facts.call_at_start;
+		bool in_flight = outcome == OUTCOME_ENTERED || !READ_ONCE(thread->surveyed) ||
+				 thread->suspected_nr == nr || thread->record.status.call_at_start;
 
-		if (in_flight && nr != NO_SYSCALL && !ledger->record.facts.call_at_start)
-			ledger->record.facts.call_at_start = call;
+		if (in_flight && nr != NO_SYSCALL && !thread->record.status.call_at_start)
+			thread->record.status.call_at_start = call;
 		if (in_flight)
 			return 0;
 	}
-	ledger->kill_counted = killed;
-	count_attempt(ledger, regs, call, outcome);
+	thread->kill_counted = killed;
+	count_attempt(thread, regs, call, outcome);
 	/* After a trap or a kill the "result" is only what the register held. */
 	if (is_error(result) && !killed && !trapped && !cut_short)
-		count_slowly(ledger, WITH_OUTCOME(call, OUTCOME_FAILED), 1);
+		count_slowly(thread, WITH_OUTCOME(call, OUTCOME_FAILED), 1);
 	return 0;
 }
 
-__noinline int count_time(struct ledger *ledger, __u64 elapsed)
+__noinline int count_time(struct thread_state *thread, __u64 elapsed)
 {
 	__u64 call;
 
-	if (!ledger)
+	if (!thread)
 		return 0;
-	call = ledger->call;
-	count(ledger, WITH_DETAIL(KEY_AS(KEY_TIME_BUCKET, call), latency_bucket_of(elapsed)));
-	count_value(ledger, KEY_TIME_TOTAL, KEY_AS(KEY_TIME_TOTAL, call), elapsed);
-	count_value(ledger, KEY_TIME_MAX, KEY_AS(KEY_TIME_MAX, call), elapsed);
-	count_value(ledger, KEY_TIME_MIN, KEY_AS(KEY_TIME_MIN, call), ~elapsed);
+	call = thread->call;
+	count(thread, WITH_DETAIL(KEY_AS(KEY_TIME_BUCKET, call), latency_bucket_of(elapsed)));
+	count_value(thread, KEY_TIME_TOTAL, KEY_AS(KEY_TIME_TOTAL, call), elapsed);
+	count_value(thread, KEY_TIME_MAX, KEY_AS(KEY_TIME_MAX, call), elapsed);
+	count_value(thread, KEY_TIME_MIN, KEY_AS(KEY_TIME_MIN, call), ~elapsed);
 	return 0;
 }
 
 __noinline int return_slowly(long result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct seat *seat = seat_of(task);
-	struct ledger *ledger = seat ? &seat->ledger : unseated_ledger(task, ADOPTER_EXIT);
+	struct cache_slot *slot = slot_of(task);
+	struct thread_state *thread = slot ? &slot->thread : uncached_state(task, ADOPTER_EXIT);
 
-	if (!ledger)
+	if (!thread)
 		return 0;
-	if (ledger->phase != PHASE_IN_CALL) {
-		ledger->kvm_exit = 0;
-		count_unentered(ledger, result);
+	if (thread->phase != PHASE_IN_CALL) {
+		thread->kvm_exit = 0;
+		count_unentered(thread, result);
 		return 0;
 	}
-	ledger->phase = PHASE_IDLE;
+	thread->phase = PHASE_IDLE;
 	if (times_calls)
-		count_time(ledger, bpf_ktime_get_ns() - ledger->entered_at);
+		count_time(thread, bpf_ktime_get_ns() - thread->entered_at);
 	if (is_error(result))
-		count(ledger, WITH_OUTCOME(ledger->call, OUTCOME_FAILED));
-	if (counts_kvm_exits && ledger->kvm_exit) {
-		count(ledger, KEY(KEY_KVM_EXIT, 0, ledger->kvm_exit - 1));
-		ledger->kvm_exit = 0;
+		count(thread, WITH_OUTCOME(thread->call, OUTCOME_FAILED));
+	if (counts_kvm_exits && thread->kvm_exit) {
+		count(thread, KEY(KEY_KVM_EXIT, 0, thread->kvm_exit - 1));
+		thread->kvm_exit = 0;
 	}
 	return 0;
 }
@@ -242,15 +242,15 @@ SEC("tp_btf/sys_exit")
 int BPF_PROG(on_return, struct pt_regs *regs, long result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct seat *seat;
+	struct cache_slot *slot;
 
 	if (is_bystander(task))
 		return 0;
-	seat = seat_of(task);
-	if (times_calls || !seat || seat->ledger.phase != PHASE_IN_CALL || is_error(result) ||
-	    (counts_kvm_exits && seat->ledger.kvm_exit))
+	slot = slot_of(task);
+	if (times_calls || !slot || slot->thread.phase != PHASE_IN_CALL || is_error(result) ||
+	    (counts_kvm_exits && slot->thread.kvm_exit))
 		return ignoring(return_slowly(result));
-	seat->ledger.phase = PHASE_IDLE;
+	slot->thread.phase = PHASE_IDLE;
 	return 0;
 }
 
@@ -261,10 +261,10 @@ int BPF_PROG(on_return, struct pt_regs *regs, long result)
 SEC("raw_tp/kvm_userspace_exit")
 int BPF_PROG(on_kvm_exit, __u32 reason, int error)
 {
-	struct ledger *ledger = ledger_of(bpf_get_current_task_btf());
+	struct thread_state *thread = state_of(bpf_get_current_task_btf());
 
-	if (ledger)
-		ledger->kvm_exit = 1 + (error >= 0	  ? reason
+	if (thread)
+		thread->kvm_exit = 1 + (error >= 0	  ? reason
 					: error == -EINTR ? KVM_EXIT_INTR
 							  : KVM_EXIT_FAILED);
 	return 0;
@@ -274,7 +274,7 @@ int BPF_PROG(on_kvm_exit, __u32 reason, int error)
 SEC("tp_btf/io_uring_submit_req")
 int BPF_PROG(on_io_uring)
 {
-	struct ledger *ledger = ledger_of(bpf_get_current_task_btf());
+	struct thread_state *thread = state_of(bpf_get_current_task_btf());
 	struct io_kiocb *request = NULL;
 	__u64 address = ctx[0];
 
@@ -283,7 +283,7 @@ int BPF_PROG(on_io_uring)
 	if (!bpf_core_field_exists(request->cmd))
 		address = ctx[1];
 	request = (void *)address; /* NOLINT(performance-no-int-to-ptr) */
-	if (ledger && !stopped)
-		count_slowly(ledger, KEY(KEY_IO_URING, 0, BPF_CORE_READ(request, opcode)), 1);
+	if (thread && !stopped)
+		count_slowly(thread, KEY(KEY_IO_URING, 0, BPF_CORE_READ(request, opcode)), 1);
 	return 0;
 }

@@ -44,8 +44,8 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 		target = target_of_cgroup((__u64)BPF_CORE_READ(cgroup, self.cgroup));
 	if (target < 0)
 		return 0;
-	adoption = home_ledger(task) ? ALREADY_A_MEMBER
-				     : adopt(task, target, PHASE_ATTACHING, ADOPTER_CGROUP);
+	adoption = stored_state(task) ? ALREADY_A_MEMBER
+				      : adopt(task, target, PHASE_ATTACHING, ADOPTER_CGROUP);
 	if (adoption == ADOPTED)
 		note_call_at_start(task);
 	if (adoption == REFUSED)
@@ -55,24 +55,24 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	return 0;
 }
 
-static __always_inline __u64 record_size(__u64 cells)
+static __always_inline __u64 record_size(__u64 counters)
 {
-	barrier_var(cells);
-	if (cells > LEDGER_CELLS)
-		cells = LEDGER_CELLS;
-	barrier_var(cells);
-	return sizeof(struct thread_facts) + cells * sizeof(struct cell);
+	barrier_var(counters);
+	if (counters > PAGE_COUNTERS)
+		counters = PAGE_COUNTERS;
+	barrier_var(counters);
+	return sizeof(struct thread_status) + counters * sizeof(struct counter);
 }
 
-__noinline int send_last_record(struct ledger *owner, struct record *record)
+__noinline int send_last_record(struct thread_state *owner, struct record *record)
 {
-	struct target_state *target = owner ? target_by_id(owner->record.facts.target) : NULL;
+	struct target_state *target = owner ? target_by_id(owner->record.status.target) : NULL;
 	__s64 queued = bpf_ringbuf_query(&exit_ring, BPF_RB_AVAIL_DATA);
 	__u64 size;
 
 	if (!target || !record)
 		return 0;
-	size = record_size(record->facts.cells_used);
+	size = record_size(record->status.counters_used);
 	if (within_share(target->queued_bytes, EXIT_RING_SIZE - queued) &&
 	    bpf_ringbuf_output(&exit_ring, record, size,
 			       queued > WAKE_AT_BYTES ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) ==
@@ -83,15 +83,15 @@ __noinline int send_last_record(struct ledger *owner, struct record *record)
 	return 0;
 }
 
-__noinline int release_page(struct ledger *owner, __u32 number)
+__noinline int release_page(struct thread_state *owner, __u32 number)
 {
-	struct target_state *target = owner ? target_by_id(owner->record.facts.target) : NULL;
+	struct target_state *target = owner ? target_by_id(owner->record.status.target) : NULL;
 	struct thread_key key;
-	struct ledger *page;
+	struct thread_state *page;
 
 	if (!target)
 		return 0;
-	key = owner->record.facts.key;
+	key = owner->record.status.key;
 	key.page = number;
 	page = bpf_map_lookup_elem(&pages, &key);
 	if (!page)
@@ -120,41 +120,41 @@ SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_task_end)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct ledger *home = task->bpf_storage ? home_ledger(task) : NULL;
-	struct ledger *ledger = home ? ledger_of(task) : NULL;
-	struct target_state *target = ledger ? target_by_id(ledger->record.facts.target) : NULL;
+	struct thread_state *stored = task->bpf_storage ? stored_state(task) : NULL;
+	struct thread_state *thread = stored ? state_of(task) : NULL;
+	struct target_state *target = thread ? target_by_id(thread->record.status.target) : NULL;
 	struct pt_regs *regs = user_registers(task);
 
-	if (!home && task->bpf_storage)
+	if (!stored && task->bpf_storage)
 		note_failed_lookup();
 	if (!target)
 		return 0;
 	/* Strict mode, and KILL_THREAD with other threads alive, fire neither syscall hook. */
 	if (counts_outcomes && !stopped && task->seccomp.mode == SECCOMP_MODE_DEAD &&
-	    !ledger->kill_counted)
-		count_attempt(ledger, regs, call_key(task, saved_number(regs)), OUTCOME_DENIED);
+	    !thread->kill_counted)
+		count_attempt(thread, regs, call_key(task, saved_number(regs)), OUTCOME_DENIED);
 
-	WRITE_ONCE(home->life, LIFE_ENDING);
-	if (ledger->record.facts.pages)
+	WRITE_ONCE(stored->life, LIFE_ENDING);
+	if (thread->record.status.pages)
 		for (__u32 number = 1; number <= NEAR_PAGES + FAR_PAGES; number++)
-			release_page(ledger, number);
-	describe(task, &ledger->record.facts);
-	ledger->record.facts.flags |=
+			release_page(thread, number);
+	describe(task, &thread->record.status);
+	thread->record.status.flags |=
 		THREAD_ENDED | (task->signal->live.counter ? 0 : PROCESS_ENDED);
-	if (namespace_rules && ledger->record.facts.flags & PROCESS_ENDED)
+	if (namespace_rules && thread->record.status.flags & PROCESS_ENDED)
 		forget_container(task);
-	send_last_record(ledger, &ledger->record);
-	WRITE_ONCE(home->life, LIFE_ENDED);
-	if (ledger->dropped) {
-		atomic_add(target->lost_counts, ledger->changes - home->reported_changes);
+	send_last_record(thread, &thread->record);
+	WRITE_ONCE(stored->life, LIFE_ENDED);
+	if (thread->dropped) {
+		atomic_add(target->lost_counts, thread->changes - stored->reported_changes);
 		atomic_add(target->dropped_exits, 1);
 	}
 
-	if (ledger->counts_as_born)
+	if (thread->counts_as_born)
 		atomic_add(target->born, -1);
-	leave_seat(task);
+	leave_cache(task);
 	atomic_add(target->threads, -1);
 	if (READ_ONCE(target->threads) <= 0)
-		ring_doorbell();
+		wake_reader();
 	return 0;
 }

@@ -1,7 +1,7 @@
-/* Which tasks are traced. Having a ledger is membership, so a reused PID inherits nothing. */
+/* Which tasks are traced. Having a state is membership, so a reused PID inherits nothing. */
 #pragma once
 
-#include "bpf/seats.h"
+#include "bpf/cache.h"
 
 #define NO_TARGET (-1)
 #define PID_NAMESPACE_DEPTH 32
@@ -23,8 +23,8 @@ const volatile __u32 max_threads = 1;
 /* Written by user space. */
 __u32 own_level, own_pid_namespace, own_kernel_tgid;
 __u32 namespace_rules, cgroup_rules;
-/* While not 0, a task with no ledger looks for a RULE_STRAY at each call. */
-__s64 strays;
+/* While not 0, a task with no state looks for a RULE_PENDING at each call. */
+__s64 pending;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -38,7 +38,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, ADOPTER_COUNT);
 	__type(key, __u32);
-	__type(value, struct ledger);
+	__type(value, struct thread_state);
 } templates SEC(".maps");
 
 struct {
@@ -47,7 +47,7 @@ struct {
 } exit_ring SEC(".maps");
 
 /* A record too short to be one only wakes user space. */
-static __always_inline void ring_doorbell(void)
+static __always_inline void wake_reader(void)
 {
 	__u64 nothing = 0;
 
@@ -64,11 +64,11 @@ static __always_inline int rule_target(enum rule_kind kind, __u64 id)
 
 static __always_inline int inherited_target(struct task_struct *relative)
 {
-	struct ledger *ledger = home_ledger(relative);
+	struct thread_state *thread = stored_state(relative);
 
-	if (ledger)
-		return (int)ledger->record.facts.target;
-	return strays ? rule_target(RULE_STRAY, relative->tgid) : NO_TARGET;
+	if (thread)
+		return (int)thread->record.status.target;
+	return pending ? rule_target(RULE_PENDING, relative->tgid) : NO_TARGET;
 }
 
 /* A global function cannot take a kernel pointer on Linux 5.15, hence the numbers. */
@@ -118,18 +118,18 @@ static __always_inline int target_by_place(struct task_struct *task)
 	return target;
 }
 
-static __always_inline void describe(struct task_struct *task, struct thread_facts *facts)
+static __always_inline void describe(struct task_struct *task, struct thread_status *status)
 {
 	struct task_struct *leader = task->group_leader;
 
-	facts->tid = number_at(BPF_CORE_READ(task, thread_pid), own_level);
-	facts->pid = number_at(BPF_CORE_READ(leader, thread_pid), own_level);
-	facts->process_start = leader->start_time;
-	facts->flags = is_kernel_worker(task) ? KERNEL_WORKER : 0;
-	facts->seccomp_mode = task->seccomp.mode;
-	facts->filters = task->seccomp.filter_count.counter;
-	bpf_core_read(facts->comm, TASK_COMM_SIZE, &task->comm);
-	bpf_core_read(facts->process_comm, TASK_COMM_SIZE, &leader->comm);
+	status->tid = number_at(BPF_CORE_READ(task, thread_pid), own_level);
+	status->pid = number_at(BPF_CORE_READ(leader, thread_pid), own_level);
+	status->process_start = leader->start_time;
+	status->flags = is_kernel_worker(task) ? KERNEL_WORKER : 0;
+	status->seccomp_mode = task->seccomp.mode;
+	status->filters = task->seccomp.filter_count.counter;
+	bpf_core_read(status->comm, TASK_COMM_SIZE, &task->comm);
+	bpf_core_read(status->process_comm, TASK_COMM_SIZE, &leader->comm);
 }
 
 /* Our iterator would never meet a task outside our PID namespace. */
@@ -150,30 +150,31 @@ enum adoption {
 
 /*
  * Only a task that cannot be exiting meanwhile counts as born: for any other we cannot know
- * whether the exit hook will see its ledger.
+ * whether the exit hook will see its state.
  */
 static __always_inline enum adoption adopt(struct task_struct *task, __u32 target_id,
 					   enum phase phase, enum adopter adopter)
 {
 	__u32 template_key = adopter;
-	struct ledger *template = bpf_map_lookup_elem(&templates, &template_key), *ledger;
+	struct thread_state *template = bpf_map_lookup_elem(&templates, &template_key), *thread;
 	struct target_state *target = target_by_id(target_id);
-	struct thread_facts *facts;
+	struct thread_status *status;
 
 	if (!template || !target || target->threads >= max_threads || !is_visible(task))
 		return REFUSED;
-	facts = &template->record.facts;
-	describe(task, facts);
-	facts->key = (struct thread_key){ bpf_ktime_get_ns() * 8 + adopter, task->pid, 0 };
-	facts->target = target_id;
-	facts->filters_at_start = facts->filters;
+	status = &template->record.status;
+	describe(task, status);
+	status->key = (struct thread_key){ bpf_ktime_get_ns() * 8 + adopter, task->pid, 0 };
+	status->target = target_id;
+	status->filters_at_start = status->filters;
 	template->phase = phase;
 	template->counts_as_born = adopter != ADOPTER_WALK &&adopter != ADOPTER_CGROUP;
 
-	ledger = bpf_task_storage_get(&ledgers, task, template, BPF_LOCAL_STORAGE_GET_F_CREATE);
-	if (!ledger)
+	thread = bpf_task_storage_get(&thread_states, task, template,
+				      BPF_LOCAL_STORAGE_GET_F_CREATE);
+	if (!thread)
 		return NO_MEMORY;
-	if (ledger->record.facts.key.adopted_at != facts->key.adopted_at)
+	if (thread->record.status.key.adopted_at != status->key.adopted_at)
 		return ALREADY_A_MEMBER;
 	atomic_add(target->threads, 1);
 	if (template->counts_as_born)
@@ -182,25 +183,25 @@ static __always_inline enum adoption adopt(struct task_struct *task, __u32 targe
 }
 
 /*
- * Notes what a running task was doing when it was adopted. This comes after the ledger exists, so
+ * Notes what a running task was doing when it was adopted. This comes after the state exists, so
  * that any call which the registers miss is seen by the entry hook.
  */
 static __always_inline void note_call_at_start(struct task_struct *task)
 {
-	struct ledger *ledger = home_ledger(task);
+	struct thread_state *thread = stored_state(task);
 	__u64 call = call_in_registers(task);
 
-	if (!ledger)
+	if (!thread)
 		return;
 	if (task->flags & PF_EXITING)
-		WRITE_ONCE(ledger->life, LIFE_ENDED);
-	if (READ_ONCE(ledger->phase) != PHASE_ATTACHING)
+		WRITE_ONCE(thread->life, LIFE_ENDED);
+	if (READ_ONCE(thread->phase) != PHASE_ATTACHING)
 		return;
-	ledger->record.facts.call_at_start = call;
+	thread->record.status.call_at_start = call;
 	/* A runnable task may be between its call's result and the exit hook. */
-	ledger->suspected_nr =
+	thread->suspected_nr =
 		call || !task->__state ? saved_number(user_registers(task)) : NO_SYSCALL;
-	WRITE_ONCE(ledger->surveyed, true);
+	WRITE_ONCE(thread->surveyed, true);
 }
 
 static __always_inline void lose_thread(__u32 target_id)
@@ -216,20 +217,20 @@ static __always_inline void lose_thread(__u32 target_id)
  */
 static __always_inline void adopt_later(struct task_struct *task, __u32 target_id)
 {
-	struct rule_key key = { RULE_STRAY, task->tgid };
+	struct rule_key key = { RULE_PENDING, task->tgid };
 
 	if (bpf_map_update_elem(&rules, &key, &target_id, BPF_ANY) != 0) {
 		lose_thread(target_id);
 		return;
 	}
-	atomic_add(strays, 1);
-	ring_doorbell();
+	atomic_add(pending, 1);
+	wake_reader();
 }
 
-__noinline int adopt_if_stray(enum adopter adopter)
+__noinline int adopt_if_pending(enum adopter adopter)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	int target = rule_target(RULE_STRAY, task->tgid);
+	int target = rule_target(RULE_PENDING, task->tgid);
 
 	if (target >= 0 && adopt(task, target, PHASE_ATTACHING, adopter) >= NO_MEMORY)
 		lose_counts(target, 1);

@@ -14,7 +14,7 @@
 #define RULE_SLOTS 16384
 #define SPILL_PAGES 32768
 #define EXIT_RING_SIZE (4 << 20)
-#define LEDGER_CELLS 96
+#define PAGE_COUNTERS 96
 #define TASK_COMM_SIZE 16
 
 /* The same values as enum abi. */
@@ -81,7 +81,7 @@ static inline __u32 latency_bucket_of(__u64 nanoseconds)
 struct thread_key {
 	__u64 adopted_at;
 	__u32 first_kernel_tid;
-	__u32 page; /* 0 for the ledger on the task, else the number of a spill page */
+	__u32 page; /* 0 for the state on the task, else the number of a spill page */
 };
 
 enum {
@@ -91,7 +91,7 @@ enum {
 };
 
 /* Ids are those of sandgauge's own PID namespace. */
-struct thread_facts {
+struct thread_status {
 	struct thread_key key;
 	__u64 process_start;
 	__u64 call_at_start; /* a KEY_CALL that was in flight when the thread was adopted, or 0 */
@@ -99,18 +99,18 @@ struct thread_facts {
 	__u64 pages; /* a bit for each of its spill pages, by number */
 	__u32 target, tid, pid, flags;
 	__u32 seccomp_mode, filters, filters_at_start;
-	__u32 cells_used;
+	__u32 counters_used;
 	char comm[TASK_COMM_SIZE], process_comm[TASK_COMM_SIZE];
 };
 
-struct cell {
+struct counter {
 	__u64 key, value;
 };
 
-/* User space gets the facts and the cells in use. Values are totals, and are never reset. */
+/* User space gets the status and the counters in use. Values are totals, and are never reset. */
 struct record {
-	struct thread_facts facts;
-	struct cell cells[LEDGER_CELLS];
+	struct thread_status status;
+	struct counter counters[PAGE_COUNTERS];
 };
 
 struct target_state {
@@ -122,11 +122,11 @@ struct target_state {
 	__u64 dropped_exits;
 };
 
-/* Which target a task with no ledger belongs to. */
+/* Which target a task with no state belongs to. */
 enum rule_kind {
 	RULE_PROCESS,	/* by kernel tgid, only while attaching */
 	RULE_LAUNCH,	/* the same, counting from its exec */
-	RULE_STRAY,	/* by kernel tgid, until a walk has adopted its threads */
+	RULE_PENDING,	/* by kernel tgid, until a walk has adopted its threads */
 	RULE_NAMESPACE, /* a PID or mount namespace, by inode */
 	RULE_OWNER, /* by kernel tgid; the value is no target but the namespace whose init it is */
 	RULE_CGROUP,

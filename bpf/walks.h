@@ -1,4 +1,4 @@
-/* The iterators through which user space finds tasks, adopts them and reads their ledgers. */
+/* The iterators through which user space finds tasks, adopts them and reads their counters. */
 #pragma once
 
 #include "bpf/lifetime.h"
@@ -85,80 +85,83 @@ static __always_inline void adopt_running(struct task_struct *task)
 }
 
 /* Word by word, since the thread is counting meanwhile and memcpy may tear a value. */
-__noinline int copy_cells(struct record *to, struct record *from)
+__noinline int copy_counters(struct record *to, struct record *from)
 {
 	__u32 used;
 
 	if (!to || !from)
 		return 0;
-	used = READ_ONCE(from->facts.cells_used);
-	to->facts.cells_used = used;
-	for (__u32 i = 0; i < LEDGER_CELLS && i < used; i++) {
-		to->cells[i].key = READ_ONCE(from->cells[i].key);
-		to->cells[i].value = READ_ONCE(from->cells[i].value);
+	used = READ_ONCE(from->status.counters_used);
+	to->status.counters_used = used;
+	for (__u32 i = 0; i < PAGE_COUNTERS && i < used; i++) {
+		to->counters[i].key = READ_ONCE(from->counters[i].key);
+		to->counters[i].value = READ_ONCE(from->counters[i].value);
 	}
 	return 0;
 }
 
 /* Changes with what another thread can alter, so that an idle thread costs a walk little. */
-static __always_inline __u64 look_of(struct task_struct *task, const struct ledger *ledger)
+static __always_inline __u64 fingerprint_of(struct task_struct *task,
+					    const struct thread_state *thread)
 {
 	__u64 name[2];
 
 	bpf_core_read(name, sizeof(name), &task->comm);
-	return hash_of(hash_of(hash_of(name[0]) + name[1]) + ledger->record.facts.call_at_start) +
+	return hash_of(hash_of(hash_of(name[0]) + name[1]) + thread->record.status.call_at_start) +
 	       task->seccomp.filter_count.counter + 1;
 }
 
-static __always_inline __u64 call_in_flight(struct task_struct *task, const struct ledger *ledger)
+static __always_inline __u64 call_in_flight(struct task_struct *task,
+					    const struct thread_state *thread)
 {
 	if (!counts_outcomes)
 		return call_in_registers(task);
-	if (ledger->phase == PHASE_ATTACHING)
-		return ledger->record.facts.call_at_start;
-	return ledger->phase == PHASE_IN_CALL && !(task->flags & PF_EXITING) ? ledger->call : 0;
+	if (thread->phase == PHASE_ATTACHING)
+		return thread->record.status.call_at_start;
+	return thread->phase == PHASE_IN_CALL && !(task->flags & PF_EXITING) ? thread->call : 0;
 }
 
 SEC("iter/task")
 int walk_tasks(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
-	struct ledger *home, *ledger;
-	struct seat *seat;
+	struct thread_state *stored, *thread;
+	struct cache_slot *slot;
 	__u32 zero = 0;
 	struct record *record = bpf_map_lookup_elem(&outgoing, &zero);
-	__u64 look, changes;
+	__u64 fingerprint, changes;
 
 	if (!task || !record)
 		return 0;
-	if (walk_adopts && !home_ledger(task))
+	if (walk_adopts && !stored_state(task))
 		adopt_running(task);
-	home = task->bpf_storage ? home_ledger(task) : NULL;
-	if (!home)
+	stored = task->bpf_storage ? stored_state(task) : NULL;
+	if (!stored)
 		return 0;
-	if (READ_ONCE(home->life) != LIFE_RUNNING) {
-		walk_unsettled += home->life == LIFE_ENDING;
+	if (READ_ONCE(stored->life) != LIFE_RUNNING) {
+		walk_unsettled += stored->life == LIFE_ENDING;
 		return 0;
 	}
-	seat = seat_of(task);
-	ledger = seat ? &seat->ledger : home;
-	look = look_of(task, ledger);
-	changes = READ_ONCE(ledger->changes);
-	if (!walk_reports_all && changes == home->reported_changes && look == home->reported_look)
+	slot = slot_of(task);
+	thread = slot ? &slot->thread : stored;
+	fingerprint = fingerprint_of(task, thread);
+	changes = READ_ONCE(thread->changes);
+	if (!walk_reports_all && changes == stored->reported_changes &&
+	    fingerprint == stored->reported_fingerprint)
 		return 0;
-	record->facts = ledger->record.facts;
-	describe(task, &record->facts);
-	record->facts.call_now = call_in_flight(task, ledger);
-	copy_cells(record, &ledger->record);
-	/* It has ended meanwhile, and the seat may be another's. */
-	if (seat && READ_ONCE(seat->owner) != (__u64)task)
+	record->status = thread->record.status;
+	describe(task, &record->status);
+	record->status.call_now = call_in_flight(task, thread);
+	copy_counters(record, &thread->record);
+	/* It has ended meanwhile, and the slot may be another's. */
+	if (slot && READ_ONCE(slot->owner) != (__u64)task)
 		return 0;
 	/*
 	 * If the reader's buffer is full the write fails, and the kernel shows us this task again.
 	 */
-	if (bpf_seq_write(ctx->meta->seq, record, record_size(record->facts.cells_used)) == 0) {
-		home->reported_changes = changes;
-		home->reported_look = look;
+	if (bpf_seq_write(ctx->meta->seq, record, record_size(record->status.counters_used)) == 0) {
+		stored->reported_changes = changes;
+		stored->reported_fingerprint = fingerprint;
 	}
 	return 0;
 }

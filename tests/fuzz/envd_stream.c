@@ -1,4 +1,4 @@
-/* What a product's API says a guest command did: envd's stream, and the marked shell output. */
+/* What a product's API says a guest command did: envd's stream, and the wrapped shell output. */
 #include <assert.h>
 
 #include "adapters/drivers/service/envd_stream.h"

@@ -27,8 +27,8 @@ static inline long must_succeed(long result, const char *what)
 	return result;
 }
 
-/* getppid is the marker, since nothing in libc calls it. */
-static inline void mark(long times)
+/* Tests count getppid, since nothing in libc calls it. */
+static inline void call_getppid(long times)
 {
 	while (times-- > 0)
 		syscall(SYS_getppid); /* NOLINT(bugprone-signal-handler): it touches only errno */

@@ -66,7 +66,7 @@ assert_row() {
 }
 
 # The getppid calls of each process or thread that made any, sorted.
-assert_marks() {
+assert_getppids() {
 	assert_json "$OUT" "[$1 | .syscalls[] | select(.name == \"getppid\").calls] | sort" "$2"
 }
 

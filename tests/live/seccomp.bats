@@ -97,10 +97,10 @@ assert_threads() {
 }
 
 @test "round trip: runc runs a workload under the profile of its trace, and no other call" {
-	write_bundle '.process.args = ["known_calls", "mark", "3"]' runc
+	write_bundle '.process.args = ["known_calls", "getppid", "3"]' runc
 	sandgauge trace -o "$OUT" -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
 	sandgauge profile "$OUT" --comm known_calls -o profile.json
-	write_bundle ".process.args = [\"known_calls\", \"mark\", \"300\"] | .linux.seccomp = $(<profile.json)" runc
+	write_bundle ".process.args = [\"known_calls\", \"getppid\", \"300\"] | .linux.seccomp = $(<profile.json)" runc
 	sandgauge trace -o "$OUT" -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
 	assert_json "$OUT" '.processes[] | select(.comm == "known_calls") | [.threads[0].seccomp.mode,
 		(.syscalls[] | select(.name == "getppid") | .calls >= 300 and .denied == 0)]' '[2,true]'

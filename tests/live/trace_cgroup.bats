@@ -21,12 +21,12 @@ in_group() {
 	make_group
 	attach --cgroup "$GROUP"
 	mkdir -p "$GROUP/a/b"
-	in_group "$GROUP/a/b" "$FIXTURES/known_calls" mark 11
-	"$FIXTURES/known_calls" mark 500
-	in_group "$GROUP" "$FIXTURES/known_calls" mark 22
+	in_group "$GROUP/a/b" "$FIXTURES/known_calls" getppid 11
+	"$FIXTURES/known_calls" getppid 500
+	in_group "$GROUP" "$FIXTURES/known_calls" getppid 22
 	rmdir "$GROUP/a/b" "$GROUP/a" "$GROUP"
 	finish
-	assert_marks '.processes[]' '[11,22]'
+	assert_getppids '.processes[]' '[11,22]'
 }
 
 @test "a cgroup's members are found by its path within the hierarchy" {

@@ -9,8 +9,8 @@ load ../lib/oci
 	attach -p "$("${RUNTIME[@]}" state "$NAME" | jq .pid)"
 	go
 	wait "$TARGET"
-	"${RUNTIME[@]}" exec "$NAME" known_calls mark 70
-	"$FIXTURES/known_calls" mark 500
+	"${RUNTIME[@]}" exec "$NAME" known_calls getppid 70
+	"$FIXTURES/known_calls" getppid 500
 	"${RUNTIME[@]}" kill "$NAME" KILL
 	finish
 	# runc's own start-up calls getppid too.
@@ -34,17 +34,17 @@ load ../lib/oci
 	attach -p "$anchor,$(<init)"
 	kill -KILL "$(<init)"
 	for _ in {1..20}; do
-		unshare -pf "$FIXTURES/known_calls" mark 1
+		unshare -pf "$FIXTURES/known_calls" getppid 1
 	done
 	interrupt
-	assert_marks '.processes[]' '[]'
+	assert_getppids '.processes[]' '[]'
 }
 
 # bats test_tags=heavy
 @test "gVisor: guest calls are intercepted, and the Sentry's threads are filtered" {
 	start_container . runsc --platform=ptrace --network=none --ignore-cgroups
 	attach -p "$TARGET"
-	"${RUNTIME[@]}" exec "$NAME" /bin/known_calls mark 300
+	"${RUNTIME[@]}" exec "$NAME" /bin/known_calls getppid 300
 	interrupt
 	# A new stub makes a real getppid of its own.
 	assert_json "$OUT" '.syscalls[] | select(.name == "getppid").intercepted' 300
@@ -58,7 +58,7 @@ load ../lib/oci
 	runsc help platforms | grep -qx systrap || skip "this runsc is older than its systrap platform"
 	start_container . runsc --platform=systrap --network=none --ignore-cgroups
 	attach -p "$TARGET"
-	"${RUNTIME[@]}" exec "$NAME" /bin/known_calls mark 300
+	"${RUNTIME[@]}" exec "$NAME" /bin/known_calls getppid 300
 	interrupt
 	assert_json "$OUT" '[.totals.denied, (.syscalls[] | select(.name == "getppid").intercepted)]' '[0,300]'
 }

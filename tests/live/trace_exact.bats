@@ -3,7 +3,7 @@ load ../lib/common
 load ../lib/trace
 
 @test "a command is counted from its execve, and its status is ours" {
-	trace_fixture known_calls mark 1234
+	trace_fixture known_calls getppid 1234
 	assert_row getppid '[1234,0,0,0]'
 	assert_row execve '[1,0,0,0]'
 	assert_json "$OUT" '[.start_observed, (.syscalls[] | select(.name == "read"))]' '[true]'
@@ -11,7 +11,7 @@ load ../lib/trace
 }
 
 @test "calls-only counts the same calls, and gives null for the rest" {
-	TRACE_FLAGS=--calls-only trace_fixture known_calls mark 1234
+	TRACE_FLAGS=--calls-only trace_fixture known_calls getppid 1234
 	assert_row getppid '[1234,null,null,null]'
 	assert_json "$OUT" '.totals | [.errors, .denied, .intercepted]' '[null,null,null]'
 }
@@ -88,7 +88,7 @@ load ../lib/trace
 
 @test "every kind of child is followed" {
 	trace_fixture known_tasks every-kind-of-child
-	assert_marks '.processes[]' '[1,2,3,4,5,6]'
+	assert_getppids '.processes[]' '[1,2,3,4,5,6]'
 }
 
 @test "a clone is one call" {
@@ -135,7 +135,7 @@ load ../lib/trace
 
 @test "ids are those of our PID namespace, wherever the target is" {
 	# shellcheck disable=SC2016
-	unshare -pf --mount-proc sh -c 'sandgauge trace -o "$1" -- unshare -pf "$2" mark 77; exit' \
+	unshare -pf --mount-proc sh -c 'sandgauge trace -o "$1" -- unshare -pf "$2" getppid 77; exit' \
 		- "$OUT" "$FIXTURES/known_calls"
 	assert_row getppid '[77,0,0,0]'
 	assert_json "$OUT" '[.processes[].pid]' '[3,4]'
@@ -143,7 +143,7 @@ load ../lib/trace
 
 @test "a reused PID is another row" {
 	unshare -pf --mount-proc sandgauge trace -o "$OUT" -- "$FIXTURES/known_tasks" reused-pid
-	assert_marks '.processes[] | select(.pid == 4242)' '[1,2]'
+	assert_getppids '.processes[] | select(.pid == 4242)' '[1,2]'
 }
 
 @test "keys past the limit are reported as lost, and cost no syscall its count" {
@@ -170,7 +170,7 @@ load ../lib/trace
 	go
 	finish
 	assert_json "$OUT" '[.complete, .lost_threads]' '[false,13]'
-	assert_marks ".processes[] | select(.pid == $TARGET)" '[3]'
+	assert_getppids ".processes[] | select(.pid == $TARGET)" '[3]'
 }
 
 @test "ended threads past the bound fold into one row, and the totals hold" {

@@ -12,7 +12,7 @@ load ../lib/trace
 @test "two busy processes that preempt each other on one CPU lose nothing" {
 	# shellcheck disable=SC2016
 	sandgauge trace --latency -o "$OUT" -- taskset -c 0 \
-		sh -c '"$0" mark 1500000 & "$0" mark 1500000; wait' "$FIXTURES/known_calls"
+		sh -c '"$0" getppid 1500000 & "$0" getppid 1500000; wait' "$FIXTURES/known_calls"
 	assert_json "$OUT" '[.lost, ([.processes[] | select(.comm == "known_calls") | .syscalls[] |
 		select(.name == "getppid") | .calls, .wall_ns.timed] | unique)]' '[0,[1500000]]'
 }
@@ -39,7 +39,7 @@ load ../lib/trace
 	wait "$TARGET"
 	kill -CONT "$TRACER"
 	finish
-	assert_marks ".processes[] | select(.pid == $TARGET)" '[42]'
+	assert_getppids ".processes[] | select(.pid == $TARGET)" '[42]'
 	# Each child makes fchdir, its error and exit_group. The parent's record may be lost as well.
 	assert_json "$OUT" '(16000 - (.syscalls[] | select(.name == "fchdir").calls)) * 3 |
 		[. > 0, . <= '"$(jq .lost "$OUT")"']' '[true,true]'
@@ -55,7 +55,7 @@ load ../lib/trace
 	done
 }
 
-@test "more busy threads than fast seats are each exact" {
+@test "more busy threads than cache slots are each exact" {
 	trace_fixture known_tasks busy-crowds 1500
 	assert_json "$OUT" '[.processes[0].threads[].syscalls[] | select(.name == "getppid").calls] |
 		group_by(.) | map([.[0], length])' '[[600,1500],[700,1500]]'

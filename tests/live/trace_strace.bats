@@ -29,7 +29,7 @@ same_as_strace() {
 		'trace=?nonesuch,%%stat' trace=openat@64; do
 		same_as_strace -e "$set" -- ls -l /
 	done
-	TRACE_FLAGS='-e trace=getppid' trace_fixture known_calls mark 3
+	TRACE_FLAGS='-e trace=getppid' trace_fixture known_calls getppid 3
 	assert_json "$OUT" '[.selection, .totals.calls]' '["getppid",3]'
 }
 
@@ -54,7 +54,7 @@ same_as_strace() {
 }
 
 @test "-S orders the rows" {
-	run -0 sandgauge trace -c -S calls -- "$FIXTURES/known_calls" mark 99
+	run -0 sandgauge trace -c -S calls -- "$FIXTURES/known_calls" getppid 99
 	assert_contains "${lines[2]}" " 99           getppid"
 	run -0 sandgauge trace -c -S errors -- "$FIXTURES/known_calls" unknown-numbers
 	assert_contains "${lines[2]}" syscall_999

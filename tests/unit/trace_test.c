@@ -1,6 +1,6 @@
 #include "tests/lib/unit.h"
 
-#include "kernel/book.h"
+#include "kernel/thread_table.h"
 #include "model/latency.h"
 #include "model/selection.h"
 #include "model/trace_document.h"
@@ -12,7 +12,7 @@
 static void begin_thread(struct record *record, uint64_t serial, uint32_t pid)
 {
 	*record = (struct record){
-		.facts = { .key = { serial, 1 }, .tid = serial, .pid = pid, .comm = "t" }
+		.status = { .key = { serial, 1 }, .tid = serial, .pid = pid, .comm = "t" }
 	};
 }
 
@@ -20,19 +20,19 @@ static void count_in(struct record *record, uint64_t key, uint64_t amount)
 {
 	uint32_t i = 0;
 
-	while (i < record->facts.cells_used && record->cells[i].key != key)
+	while (i < record->status.counters_used && record->counters[i].key != key)
 		i++;
-	record->facts.cells_used += i == record->facts.cells_used;
-	record->cells[i].key = key;
-	record->cells[i].value += amount;
+	record->status.counters_used += i == record->status.counters_used;
+	record->counters[i].key = key;
+	record->counters[i].value += amount;
 }
 
-static void take_into(struct book *book, struct counts *sum, size_t most_rows)
+static void take_into(struct thread_table *table, struct counts *sum, size_t most_rows)
 {
 	autotrace struct trace trace = { 0 };
 	size_t rows = 0;
 
-	book_take(book, false, &trace);
+	thread_table_take(table, false, &trace);
 	counts_add(sum, &trace.counts);
 	vec_each(process, &trace.processes)
 		rows += process->threads.count;
@@ -43,7 +43,8 @@ static void takes_add_up_whatever_the_order(void **state)
 {
 	for (uint64_t round = 0; round < 200; round++) {
 		uint64_t seed = round, serial = 0, calls[NUMBERS] = { 0 }, denied[NUMBERS] = { 0 };
-		scoped(book_free) struct book *book = book_new(3, round % 2);
+		scoped(thread_table_free) struct thread_table *table =
+			thread_table_new(3, round % 2);
 		scoped(counts_free) struct counts sum = { 0 };
 		struct record threads[THREADS];
 
@@ -63,23 +64,23 @@ static void takes_add_up_whatever_the_order(void **state)
 			calls[nr] += amount;
 			denied[nr] += stopped ? amount : 0;
 			if (event < 6)
-				thread->facts.flags =
+				thread->status.flags =
 					THREAD_ENDED | (event < 2 ? PROCESS_ENDED : 0);
 			if (event < 20)
-				book_enter(book, thread);
-			if (thread->facts.flags)
+				thread_table_update(table, thread);
+			if (thread->status.flags)
 				begin_thread(thread, ++serial, 1 + random_below(&seed, 4));
 			/*
 			 * The living, three ended, and an "exited" row for each process and the
 			 * target.
 			 */
 			if (event == 39)
-				take_into(book, &sum, THREADS + 3 + 5);
+				take_into(table, &sum, THREADS + 3 + 5);
 		}
 		array_each(thread, threads)
-			book_enter(book, thread);
-		take_into(book, &sum, THREADS + 3 + 5);
-		assert_int_equal(book_living(book, 0), THREADS);
+			thread_table_update(table, thread);
+		take_into(table, &sum, THREADS + 3 + 5);
+		assert_int_equal(thread_table_living(table, 0), THREADS);
 		for (int nr = 0; nr < NUMBERS; nr++) {
 			assert_int_equal(counts_syscall(&sum, ABI_X86_64, nr)->n.calls, calls[nr]);
 			assert_int_equal(counts_syscall(&sum, ABI_X86_64, nr)->n.denied,
@@ -88,20 +89,20 @@ static void takes_add_up_whatever_the_order(void **state)
 	}
 }
 
-static void a_thread_missing_from_the_roll_call_has_ended(void **state)
+static void a_thread_missing_from_a_sweep_has_ended(void **state)
 {
-	scoped(book_free) struct book *book = book_new(10, false);
+	scoped(thread_table_free) struct thread_table *table = thread_table_new(10, false);
 	struct record present, vanished;
 
 	begin_thread(&present, 1, 7);
 	begin_thread(&vanished, 2, 7);
-	book_enter(book, &present);
-	book_enter(book, &vanished);
-	book_begin_roll_call(book);
-	book_enter(book, &present);
-	book_end_roll_call(book);
-	assert_int_equal(book_living(book, 0), 1);
-	assert_int_equal(book_unfiltered(book, 0), 1);
+	thread_table_update(table, &present);
+	thread_table_update(table, &vanished);
+	thread_table_begin_sweep(table);
+	thread_table_update(table, &present);
+	thread_table_end_sweep(table);
+	assert_int_equal(thread_table_living(table, 0), 1);
+	assert_int_equal(thread_table_unfiltered(table, 0), 1);
 }
 
 static void percentiles_are_within_an_eighth(void **state)
@@ -239,7 +240,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(takes_add_up_whatever_the_order),
-		cmocka_unit_test(a_thread_missing_from_the_roll_call_has_ended),
+		cmocka_unit_test(a_thread_missing_from_a_sweep_has_ended),
 		cmocka_unit_test(percentiles_are_within_an_eighth),
 		cmocka_unit_test(a_document_reads_back_as_it_was_written),
 		cmocka_unit_test(the_first_format_opens),

@@ -77,7 +77,7 @@ static void add_record(struct filter_census *census, const struct thread_record 
 		.address_space = record->address_space,
 	};
 
-	/* Any higher mode marks a thread that seccomp is killing. */
+	/* Any higher mode means a thread that seccomp is killing. */
 	if (record->mode > SECCOMP_MODE_FILTER)
 		return;
 	memcpy(thread.comm, record->comm, sizeof(record->comm));

@@ -42,8 +42,8 @@ int tracer_open(const struct tracer_options *options, struct tracer **opened)
 	autotracer struct tracer *tracer = xnew(struct tracer);
 
 	tracer->options = *options;
-	tracer->book = book_new(options->max_ended_rows ?: TRACER_DEFAULT_ENDED_ROWS,
-				options->changed_only);
+	tracer->table = thread_table_new(options->max_ended_rows ?: TRACER_DEFAULT_ENDED_ROWS,
+					 options->changed_only);
 	tracer->stop_fd = -1;
 	tracer->all_from_exec = true;
 	tracer->taken_at = clock_now();
@@ -70,7 +70,7 @@ void tracer_close(struct tracer **closing)
 		tracer_release_target(tracer, id);
 	vec_free(&tracer->targets);
 	tracer_unload(tracer);
-	book_free(&tracer->book);
+	thread_table_free(&tracer->table);
 	pthread_mutex_destroy(&tracer->lock);
 }
 
@@ -131,12 +131,12 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 			*vec_push(&trace.targets) =
 				(struct trace_target){ id, tracer_target_gone(tracer, id) };
 	TRY(tracer_collect(tracer, last));
-	book_take(tracer->book, last, &trace);
+	thread_table_take(tracer->table, last, &trace);
 	trace.lost.counts = skips - tracer->taken_skips;
 	vec_each(target, &trace.targets) {
 		take_losses(tracer, target, &trace);
-		target->threads = book_living(tracer->book, target->id);
-		target->unfiltered_threads = book_unfiltered(tracer->book, target->id);
+		target->threads = thread_table_living(tracer->table, target->id);
+		target->unfiltered_threads = thread_table_unfiltered(tracer->table, target->id);
 		target->gone = target->gone && tracer_target_gone(tracer, target->id);
 		if (target->gone)
 			tracer_release_target(tracer, target->id);
@@ -170,6 +170,6 @@ int tracer_peek(struct tracer *tracer, struct trace_totals *totals, uint64_t *li
 	TRACER_LOCK(tracer);
 
 	TRY(tracer_collect(tracer, false));
-	book_totals(tracer->book, totals, live_threads);
+	thread_table_totals(tracer->table, totals, live_threads);
 	return 0;
 }

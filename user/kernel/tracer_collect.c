@@ -1,5 +1,6 @@
 /*
- * Reads the kernel's ledgers into the book: the living through iterators, the ended from the ring.
+ * Reads the kernel's counters into the thread table: the living through iterators, the ended from
+ * the ring.
  */
 #include <bpf/bpf.h>
 #include <unistd.h>
@@ -38,16 +39,16 @@ int tracer_iterate(struct bpf_link *iterator,
 	}
 }
 
-/* The ledger's last member is its record. */
+/* The state's last member is its record. */
 static const struct record *read_page(struct tracer *tracer, const struct thread_key *key,
-				      void *ledger)
+				      void *thread)
 {
 	const struct bpf_map *pages = tracer->bpf->maps.pages;
 	const struct record *record =
-		(void *)((char *)ledger + bpf_map__value_size(pages) - sizeof(*record));
+		(void *)((char *)thread + bpf_map__value_size(pages) - sizeof(*record));
 
-	if (bpf_map_lookup_elem(bpf_map__fd(pages), key, ledger) < 0 ||
-	    memcmp(&record->facts.key, key, sizeof(*key)) != 0)
+	if (bpf_map_lookup_elem(bpf_map__fd(pages), key, thread) < 0 ||
+	    memcmp(&record->status.key, key, sizeof(*key)) != 0)
 		return NULL;
 	return record;
 }
@@ -57,50 +58,50 @@ static const struct record *read_page(struct tracer *tracer, const struct thread
  * at the next read; too high would stick, so each value is the lesser of two reads. If the page has
  * gone, its thread has ended and the ring has it.
  */
-static void enter_page(struct tracer *tracer, const struct thread_key *key)
+static void consume_page(struct tracer *tracer, const struct thread_key *key)
 {
-	autofree void *ledger = xcalloc(1, bpf_map__value_size(tracer->bpf->maps.pages));
-	const struct record *read = read_page(tracer, key, ledger);
+	autofree void *thread = xcalloc(1, bpf_map__value_size(tracer->bpf->maps.pages));
+	const struct record *read = read_page(tracer, key, thread);
 	struct record page;
 
 	if (!read)
 		return;
 	page = *read;
-	read = read_page(tracer, key, ledger);
-	if (!read || page.facts.cells_used > LEDGER_CELLS)
+	read = read_page(tracer, key, thread);
+	if (!read || page.status.counters_used > PAGE_COUNTERS)
 		return;
-	for (uint32_t i = 0; i < page.facts.cells_used; i++)
-		if (read->cells[i].value < page.cells[i].value)
-			page.cells[i].value = read->cells[i].value;
-	book_enter(tracer->book, &page);
+	for (uint32_t i = 0; i < page.status.counters_used; i++)
+		if (read->counters[i].value < page.counters[i].value)
+			page.counters[i].value = read->counters[i].value;
+	thread_table_update(tracer->table, &page);
 }
 
 static size_t consume_living(void *context, const void *data, size_t available)
 {
-	const struct thread_facts *facts = data;
+	const struct thread_status *status = data;
 	struct tracer *tracer = context;
-	size_t size = sizeof(*facts);
+	size_t size = sizeof(*status);
 	struct thread_key key;
 
 	if (available >= size)
-		size += facts->cells_used * sizeof(struct cell);
+		size += status->counters_used * sizeof(struct counter);
 	if (available < size)
 		return 0;
-	book_enter(tracer->book, data);
-	for (key = facts->key; facts->pages >> ++key.page;)
-		if (facts->pages >> key.page & 1)
-			enter_page(tracer, &key);
+	thread_table_update(tracer->table, data);
+	for (key = status->key; status->pages >> ++key.page;)
+		if (status->pages >> key.page & 1)
+			consume_page(tracer, &key);
 	return size;
 }
 
-int tracer_enter_record(void *context, void *data, size_t size)
+int tracer_consume_ended(void *context, void *data, size_t size)
 {
-	const struct thread_facts *facts = data;
+	const struct thread_status *status = data;
 	struct tracer *tracer = context;
 
-	if (size >= sizeof(*facts)) {
-		book_enter(tracer->book, data);
-		__atomic_sub_fetch(&tracer->states[facts->target].queued_bytes, size,
+	if (size >= sizeof(*status)) {
+		thread_table_update(tracer->table, data);
+		__atomic_sub_fetch(&tracer->states[status->target].queued_bytes, size,
 				   __ATOMIC_RELAXED);
 	}
 	return 0;
@@ -148,23 +149,23 @@ int tracer_adopt(struct tracer *tracer)
 	return 0;
 }
 
-static int adopt_strays(struct tracer *tracer)
+static int adopt_pending(struct tracer *tracer)
 {
-	int64_t announced = shared_load(tracer->bpf->bss->strays);
+	int64_t announced = shared_load(tracer->bpf->bss->pending);
 	int rules = bpf_map__fd(tracer->bpf->maps.rules);
-	autovec VEC(struct rule_key) strays = { 0 };
+	autovec VEC(struct rule_key) pending = { 0 };
 	struct rule_key key;
 
 	if (!announced)
 		return 0;
 	for (void *previous = NULL; bpf_map_get_next_key(rules, previous, &key) == 0;
 	     previous = &key)
-		if (key.kind == RULE_STRAY)
-			*vec_push(&strays) = key;
+		if (key.kind == RULE_PENDING)
+			*vec_push(&pending) = key;
 	TRY(tracer_adopt(tracer));
-	vec_each(stray, &strays)
-		bpf_map_delete_elem(rules, stray);
-	__atomic_sub_fetch(&tracer->bpf->bss->strays, announced, __ATOMIC_RELEASE);
+	vec_each(rule, &pending)
+		bpf_map_delete_elem(rules, rule);
+	__atomic_sub_fetch(&tracer->bpf->bss->pending, announced, __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -190,10 +191,10 @@ static int find_dropped_exits(struct tracer *tracer)
 		drops += shared_load(tracer->states[id].dropped_exits);
 	if (drops == tracer->settled_drops)
 		return 0;
-	book_begin_roll_call(tracer->book);
+	thread_table_begin_sweep(tracer->table);
 	TRY(walk_until_settled(tracer, &settled));
 	if (settled) {
-		book_end_roll_call(tracer->book);
+		thread_table_end_sweep(tracer->table);
 		tracer->settled_drops = drops;
 	}
 	return 0;
@@ -202,7 +203,7 @@ static int find_dropped_exits(struct tracer *tracer)
 int tracer_catch_up(struct tracer *tracer)
 {
 	TRY(read_ring(tracer));
-	TRY(adopt_strays(tracer));
+	TRY(adopt_pending(tracer));
 	return find_dropped_exits(tracer);
 }
 

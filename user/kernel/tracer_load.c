@@ -53,7 +53,7 @@ static int load(struct tracer *tracer)
 		return error_negate(errno);
 	tracer->states = states;
 	tracer->ring = ring_buffer__new(bpf_map__fd(tracer->bpf->maps.exit_ring),
-					tracer_enter_record, tracer, NULL);
+					tracer_consume_ended, tracer, NULL);
 	return tracer->ring ? 0 : error_negate(errno);
 }
 

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "kernel/book.h"
+#include "kernel/thread_table.h"
 #include "kernel/tracer.h"
 
 #include "tracer.skel.h"
@@ -21,7 +21,7 @@ struct tracer {
 	struct tracer_bpf *bpf;
 	struct ring_buffer *ring;
 	struct target_state *states; /* the kernel's array, mapped */
-	struct book *book;
+	struct thread_table *table;
 	VEC(struct target) targets;
 	uint64_t taken_at, taken_skips, settled_drops;
 	bool all_from_exec;
@@ -52,10 +52,10 @@ int tracer_skips(struct tracer *tracer, uint64_t *skips);
 int tracer_iterate(struct bpf_link *iterator,
 		   size_t (*consume)(void *context, const void *data, size_t available),
 		   void *context);
-int tracer_enter_record(void *tracer, void *data, size_t size);
+int tracer_consume_ended(void *tracer, void *data, size_t size);
 /* Reads the ring, and adopts the tasks that the kernel could not. */
 int tracer_catch_up(struct tracer *tracer);
-/* Brings the book up to date. */
+/* Brings the thread table up to date. */
 int tracer_collect(struct tracer *tracer, bool every_thread);
 /* Walks until no task is left to adopt. */
 int tracer_adopt(struct tracer *tracer);

@@ -136,7 +136,8 @@ static void note_missing(struct tracer *tracer, const struct survey *survey,
 	for (size_t i = 0; i < spec->pid_count && !(i && spec->only_first_needed); i++) {
 		const struct task_survey *task = find_task(survey, spec->pids[i]);
 
-		if (!task || (!over_limit && !book_has_process(tracer->book, (pid_t)task->pid)))
+		if (!task ||
+		    (!over_limit && !thread_table_has_process(tracer->table, (pid_t)task->pid)))
 			spec->missing = spec->pids[i];
 	}
 }
@@ -173,8 +174,9 @@ bool tracer_target_gone(struct tracer *tracer, uint32_t id)
 {
 	const struct target *target = &tracer->targets.items[id];
 
-	return !book_living(tracer->book, id) && shared_load(tracer->states[id].born) <= 0 &&
-	       !shared_load(tracer->bpf->bss->strays) &&
+	return !thread_table_living(tracer->table, id) &&
+	       shared_load(tracer->states[id].born) <= 0 &&
+	       !shared_load(tracer->bpf->bss->pending) &&
 	       (target->cgroup_fd < 0 || !cgroup_exists(target->cgroup_fd));
 }
 

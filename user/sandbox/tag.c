@@ -88,7 +88,7 @@ int tag_find(const char *id, pid_list *pids)
 }
 
 /* Whether the process was tagged and may need another look. */
-static bool kill_if_marked(pid_t pid, uint64_t tag)
+static bool kill_if_tagged(pid_t pid, uint64_t tag)
 {
 	autoclose int handle = -1;
 	bool alive;
@@ -114,7 +114,7 @@ int tag_kill_all(const char *id)
 
 		TRY(proc_list_processes(&all));
 		vec_each(pid, &all)
-			if (kill_if_marked(*pid, tag_of(id)))
+			if (kill_if_tagged(*pid, tag_of(id)))
 				survivor = *pid;
 		if (!survivor)
 			return 0;

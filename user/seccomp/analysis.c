@@ -108,7 +108,7 @@ static enum extent extent_of(enum effect present, enum effect wanted)
 	return present & ~wanted ? EXTENT_SOME : EXTENT_ALL;
 }
 
-static void mark_undetermined(struct condition *when, bool is_bounded)
+static void set_undetermined(struct condition *when, bool is_bounded)
 {
 	char *text = is_bounded ? xasprintf("undetermined, at most: %s", when->text)
 				: xstrdup("undetermined");
@@ -133,7 +133,7 @@ static void judge_call(struct diagram *d, node actions, enum abi abi, struct cal
 				   diagram_where(d, actions, EFFECT_PASSES | EFFECT_UNDETERMINED),
 				   abi, verdict->name, &verdict->when);
 	if (verdict->undetermined)
-		mark_undetermined(&verdict->when, effects & (EFFECT_DENIED | EFFECT_DELEGATED));
+		set_undetermined(&verdict->when, effects & (EFFECT_DENIED | EFFECT_DELEGATED));
 	if (verdict->delegated == EXTENT_SOME)
 		condition_describe(d, diagram_where(d, actions, EFFECT_DELEGATED), abi,
 				   verdict->name, &verdict->delegated_when);

@@ -50,7 +50,7 @@ int service_create(struct sandbox *sandbox, const cJSON *body, cJSON **reply);
 int service_set_guest_url(struct service *service, const char *url);
 /* Waits until the guest runs a command. */
 int service_await_guest(struct sandbox *sandbox);
-/* Sets service->pid, or marks the sandbox as having no host side. */
+/* Sets service->pid, or notes that the sandbox has no host side. */
 int service_find_host(struct sandbox *sandbox, process_matcher *matches);
 
 /* http_send_checked(), which waits out a few 429s and strikes our tokens from the reply. */

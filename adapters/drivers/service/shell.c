@@ -4,7 +4,7 @@
 
 #define QUOTED_SIZE 200
 
-/* It needs no file in the guest. $0 is the marker. */
+/* It needs no file in the guest. $0 is the separator. */
 static const char script[] = "{ errors=$(\"$@\" </dev/null 2>&1 >&3 3>&-); status=$?; } 3>&1; "
 			     "printf \"%s=%d;%s\" \"$0\" \"$status\" \"$errors\"";
 
@@ -20,13 +20,13 @@ static void append_quoted(struct buffer *line, const char *word)
 	buffer_printf(line, "'");
 }
 
-char *shell_wrap(const char *const *argv, const char *marker)
+char *shell_wrap(const char *const *argv, const char *separator)
 {
 	struct buffer line = { 0 };
 
 	buffer_printf(&line, "/bin/sh -c");
 	append_quoted(&line, script);
-	append_quoted(&line, marker);
+	append_quoted(&line, separator);
 	for (; *argv; argv++)
 		append_quoted(&line, *argv);
 	return line.data;
@@ -47,14 +47,14 @@ static const char *read_status(const char *text, int *status)
 	return end + 1;
 }
 
-int shell_unwrap(const char *text, const char *marker, size_t output_limit,
+int shell_unwrap(const char *text, const char *separator, size_t output_limit,
 		 struct child_result *result)
 {
-	const char *found = strstr(text, marker), *errors = NULL;
+	const char *found = strstr(text, separator), *errors = NULL;
 
 	result->status = -1;
-	while (found && !(errors = read_status(found + strlen(marker), &result->status)))
-		found = strstr(found + 1, marker);
+	while (found && !(errors = read_status(found + strlen(separator), &result->status)))
+		found = strstr(found + 1, separator);
 	if (!found)
 		return fail_host(EPROTO, "the command gave no exit status%s%.*s",
 				 *text ? " after printing: " : "", QUOTED_SIZE, text);

@@ -27,7 +27,7 @@ teardown() { audit_teardown; }
 }
 
 @test "a command is traced exactly" {
-	sandgauge trace -o trace.json -- "$FIXTURES/known_calls" mark 77
+	sandgauge trace -o trace.json -- "$FIXTURES/known_calls" getppid 77
 	assert_json trace.json '[.complete, (.syscalls[] | select(.name == "getppid").calls)]' '[true,77]'
 }
 

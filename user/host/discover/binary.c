@@ -21,7 +21,7 @@ struct section {
 
 struct image {
 	struct section strings, go_build, package_note, constants, relocations;
-	bool is_sandgauge; /* which holds every mark below */
+	bool is_sandgauge; /* which holds every string below */
 };
 
 /* A file may spell several versions. We name one only if they all agree. */
@@ -188,7 +188,7 @@ static void firecracker_version(const struct image *image, struct candidates *fo
 
 static const struct signature {
 	const char *engine, *kind;
-	const char *marks[2]; /* all must be among the file's strings */
+	const char *strings[2]; /* all must be among the file's strings */
 	void (*read_version)(const struct image *image, struct candidates *found);
 	const char *remark;
 } signatures[] = {
@@ -279,8 +279,8 @@ static bool has_modest_header(int fd)
 static const struct signature *match_signature(const struct image *image)
 {
 	array_each(signature, signatures)
-		if (find(&image->strings, NULL, signature->marks[0]) &&
-		    (!signature->marks[1] || find(&image->strings, NULL, signature->marks[1])))
+		if (find(&image->strings, NULL, signature->strings[0]) &&
+		    (!signature->strings[1] || find(&image->strings, NULL, signature->strings[1])))
 			return signature;
 	return NULL;
 }

@@ -5,9 +5,9 @@
 #include "model/trace.h"
 
 /* What a thread's counters held when they were last read, sorted by key. */
-typedef VEC(struct cell) cell_list;
+typedef VEC(struct counter) counter_list;
 
 /* Adds to `counts` what the record holds beyond `seen`, and updates `seen`. */
-void cells_absorb(const struct record *record, cell_list *seen, struct counts *counts);
+void counters_absorb(const struct record *record, counter_list *seen, struct counts *counts);
 /* The row of a KEY_CALL or of a time key. */
-struct syscall_row *cells_call_row(struct counts *counts, uint64_t key);
+struct syscall_row *counters_call_row(struct counts *counts, uint64_t key);

@@ -1,15 +1,16 @@
-#include "kernel/cells.h"
+#include "kernel/counters.h"
 
 #include "model/latency.h"
 
 _Static_assert((int)KEY_X32 == (int)ABI_X32 && (int)KEY_ARM == (int)ABI_ARM, "the ABIs must agree");
 
-static int compare_cells(const void *left, const void *right)
+static int compare_counters(const void *left, const void *right)
 {
-	return compare_values(((const struct cell *)left)->key, ((const struct cell *)right)->key);
+	return compare_values(((const struct counter *)left)->key,
+			      ((const struct counter *)right)->key);
 }
 
-struct syscall_row *cells_call_row(struct counts *counts, uint64_t key)
+struct syscall_row *counters_call_row(struct counts *counts, uint64_t key)
 {
 	return counts_syscall(counts, KEY_ABI(key), (int32_t)KEY_NUMBER(key));
 }
@@ -29,13 +30,13 @@ static void add_outcome(struct outcomes *n, uint64_t key, uint64_t amount)
 		*fields[KEY_OUTCOME(key)] += amount;
 }
 
-static void add_cell(struct counts *counts, const struct cell *cell, uint64_t growth)
+static void add_counter(struct counts *counts, const struct counter *counter, uint64_t growth)
 {
-	uint64_t key = cell->key;
+	uint64_t key = counter->key;
 
 	switch (KEY_KIND(key)) {
 	case KEY_CALL:
-		add_outcome(&cells_call_row(counts, key)->n, key, growth);
+		add_outcome(&counters_call_row(counts, key)->n, key, growth);
 		break;
 	case KEY_IOCTL:
 		add_outcome(&counts_ioctl(counts, KEY_NUMBER(key))->n, key, growth);
@@ -53,30 +54,30 @@ static void add_cell(struct counts *counts, const struct cell *cell, uint64_t gr
 		counts_event(&counts->kvm_exits, KEY_NUMBER(key))->count += growth;
 		break;
 	case KEY_TIME_BUCKET:
-		latency_count(row_latency(cells_call_row(counts, key)), KEY_DETAIL(key), growth);
+		latency_count(row_latency(counters_call_row(counts, key)), KEY_DETAIL(key), growth);
 		break;
 	case KEY_TIME_TOTAL:
-		row_latency(cells_call_row(counts, key))->total_ns += growth;
+		row_latency(counters_call_row(counts, key))->total_ns += growth;
 		break;
 	case KEY_TIME_MAX:
-		latency_widen(row_latency(cells_call_row(counts, key)), 0, cell->value);
+		latency_widen(row_latency(counters_call_row(counts, key)), 0, counter->value);
 		break;
 	case KEY_TIME_MIN:
-		latency_widen(row_latency(cells_call_row(counts, key)), ~cell->value, 0);
+		latency_widen(row_latency(counters_call_row(counts, key)), ~counter->value, 0);
 		break;
 	}
 }
 
-void cells_absorb(const struct record *record, cell_list *seen, struct counts *counts)
+void counters_absorb(const struct record *record, counter_list *seen, struct counts *counts)
 {
-	for (uint32_t i = 0; i < record->facts.cells_used; i++) {
-		const struct cell *cell = &record->cells[i];
-		struct cell unseen = { .key = cell->key };
-		struct cell *before = vec_find_or_insert(seen, &unseen, compare_cells);
+	for (uint32_t i = 0; i < record->status.counters_used; i++) {
+		const struct counter *counter = &record->counters[i];
+		struct counter unseen = { .key = counter->key };
+		struct counter *before = vec_find_or_insert(seen, &unseen, compare_counters);
 
-		if (cell->value > before->value) {
-			add_cell(counts, cell, cell->value - before->value);
-			before->value = cell->value;
+		if (counter->value > before->value) {
+			add_counter(counts, counter, counter->value - before->value);
+			before->value = counter->value;
 		}
 	}
 }

@@ -37,7 +37,7 @@ enum life {
 	LIFE_ENDED,
 };
 
-struct ledger {
+struct thread_state {
 	__u64 changes, reported_changes;
 	__u64 call, entered_at;
 	__u8 phase, life;
@@ -48,13 +48,13 @@ struct ledger {
 	__u16 kvm_exit;	    /* the reason plus 1, until the ioctl returns */
 	__u8 slow_entries;  /* wraps around */
 	__s32 suspected_nr; /* the call that it may have been in when adopted */
-	__u64 reported_look;
-	__u8 index[INDEX_SLOTS]; /* by hash: the cell's position plus 1 */
+	__u64 reported_fingerprint;
+	__u8 index[INDEX_SLOTS]; /* by hash: the counter's position plus 1 */
 	struct record record;
 };
 
 /* With the kernel's own header, this stays within one 2 KiB allocation. */
-_Static_assert(sizeof(struct ledger) <= 1960, "the ledger has outgrown its allocation");
+_Static_assert(sizeof(struct thread_state) <= 1960, "a thread's state has outgrown its allocation");
 
 const volatile __u32 max_open_keys = 1;
 
@@ -64,22 +64,22 @@ struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__type(key, int);
-	__type(value, struct ledger);
-} ledgers SEC(".maps");
+	__type(value, struct thread_state);
+} thread_states SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
 	__uint(max_entries, SPILL_PAGES);
 	__type(key, struct thread_key);
-	__type(value, struct ledger);
+	__type(value, struct thread_state);
 } pages SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct ledger);
+	__type(value, struct thread_state);
 } blank_page SEC(".maps");
 
 struct {
@@ -95,10 +95,10 @@ static __always_inline struct target_state *target_by_id(__u32 id)
 	return bpf_map_lookup_elem(&targets, &id);
 }
 
-/* Where every ledger begins. `life` and what was reported stay here even if the rest moves. */
-static __always_inline struct ledger *home_ledger(struct task_struct *task)
+/* Where every state begins. `life` and what was reported stay here even if the rest moves. */
+static __always_inline struct thread_state *stored_state(struct task_struct *task)
 {
-	return bpf_task_storage_get(&ledgers, task, 0, 0);
+	return bpf_task_storage_get(&thread_states, task, 0, 0);
 }
 
 /*
@@ -115,39 +115,41 @@ static __always_inline __u64 hash_of(__u64 key)
 	return key * 0x9e3779b97f4a7c15ULL;
 }
 
-static __always_inline void apply(struct ledger *owner, struct cell *cell, __u32 kind, __u64 value)
+static __always_inline void apply(struct thread_state *owner, struct counter *counter, __u32 kind,
+				  __u64 value)
 {
 	if (kind < KEY_TIME_MAX)
-		WRITE_ONCE(cell->value, cell->value + value);
-	else if (value > cell->value)
-		WRITE_ONCE(cell->value, value);
+		WRITE_ONCE(counter->value, counter->value + value);
+	else if (value > counter->value)
+		WRITE_ONCE(counter->value, value);
 	WRITE_ONCE(owner->changes, owner->changes + 1);
 }
 
-static __always_inline int add_cell(struct ledger *owner, struct ledger *page, __u8 slot, __u64 key,
-				    __u64 value)
+static __always_inline int add_counter(struct thread_state *owner, struct thread_state *page,
+				       __u8 slot, __u64 key, __u64 value)
 {
-	__u64 used = page->record.facts.cells_used;
-	struct cell *cell;
+	__u64 used = page->record.status.counters_used;
+	struct counter *counter;
 
 	barrier_var(used);
-	if (used >= LEDGER_CELLS)
+	if (used >= PAGE_COUNTERS)
 		return PAGE_FULL;
 	if (KEY_KIND(key) == KEY_IOCTL || KEY_NUMBER(key) >= FIRST_OPEN_NUMBER) {
 		if (owner->open_keys >= max_open_keys)
 			return OVER_BUDGET;
 		owner->open_keys++;
 	}
-	cell = &page->record.cells[used];
-	WRITE_ONCE(cell->key, key);
+	counter = &page->record.counters[used];
+	WRITE_ONCE(counter->key, key);
 	page->index[slot] = used + 1;
-	WRITE_ONCE(page->record.facts.cells_used, used + 1);
-	apply(owner, cell, KEY_KIND(key), value);
+	WRITE_ONCE(page->record.status.counters_used, used + 1);
+	apply(owner, counter, KEY_KIND(key), value);
 	return 0;
 }
 
 /* Not static, here and below: the verifier checks a global function once, not once a call. */
-__noinline int count_on_page(struct ledger *owner, struct ledger *page, __u64 key, __u64 value)
+__noinline int count_on_page(struct thread_state *owner, struct thread_state *page, __u64 key,
+			     __u64 value)
 {
 	__u8 slot = hash_of(key) >> 56;
 
@@ -157,26 +159,26 @@ __noinline int count_on_page(struct ledger *owner, struct ledger *page, __u64 ke
 		__u64 position = (__u64)page->index[slot] - 1;
 
 		barrier_var(position);
-		if (position >= LEDGER_CELLS)
-			return add_cell(owner, page, slot, key, value);
-		if (page->record.cells[position].key == key) {
-			apply(owner, &page->record.cells[position], KEY_KIND(key), value);
+		if (position >= PAGE_COUNTERS)
+			return add_counter(owner, page, slot, key, value);
+		if (page->record.counters[position].key == key) {
+			apply(owner, &page->record.counters[position], KEY_KIND(key), value);
 			return 0;
 		}
 	}
 	return PAGE_FULL;
 }
 
-__noinline int add_page(struct ledger *owner, __u32 number)
+__noinline int add_page(struct thread_state *owner, __u32 number)
 {
 	__u32 zero = 0;
 	struct thread_key key; /* Linux 6.1 refuses a pointer argument as a map key */
-	struct ledger *blank = bpf_map_lookup_elem(&blank_page, &zero), *page;
-	struct target_state *target = owner ? target_by_id(owner->record.facts.target) : NULL;
+	struct thread_state *blank = bpf_map_lookup_elem(&blank_page, &zero), *page;
+	struct target_state *target = owner ? target_by_id(owner->record.status.target) : NULL;
 
 	if (!blank || !target || !within_share(target->pages, SPILL_PAGES - pages_in_use))
 		return 0;
-	key = owner->record.facts.key;
+	key = owner->record.status.key;
 	key.page = number;
 	for (int tries = 0; tries < ALLOCATION_TRIES; tries++)
 		if (bpf_map_update_elem(&pages, &key, blank, BPF_NOEXIST) == 0)
@@ -184,20 +186,20 @@ __noinline int add_page(struct ledger *owner, __u32 number)
 	page = bpf_map_lookup_elem(&pages, &key);
 	if (!page)
 		return 0;
-	page->record.facts = owner->record.facts;
-	page->record.facts.key.page = number;
-	page->record.facts.cells_used = 0;
-	owner->record.facts.pages |= 1ULL << number;
+	page->record.status = owner->record.status;
+	page->record.status.key.page = number;
+	page->record.status.counters_used = 0;
+	owner->record.status.pages |= 1ULL << number;
 	atomic_add(target->pages, 1);
 	atomic_add(pages_in_use, 1);
 	return 0;
 }
 
-static __always_inline int count_on_spill_page(struct ledger *owner, __u32 number, __u64 key,
+static __always_inline int count_on_spill_page(struct thread_state *owner, __u32 number, __u64 key,
 					       __u64 value)
 {
-	struct thread_key page_key = owner->record.facts.key;
-	struct ledger *page;
+	struct thread_key page_key = owner->record.status.key;
+	struct thread_state *page;
 
 	page_key.page = number;
 	page = bpf_map_lookup_elem(&pages, &page_key);
@@ -217,46 +219,47 @@ static __always_inline void lose_counts(__u32 target_id, __u64 counts)
 }
 
 /* A full page stays full, so a key always ends on the same one. */
-__noinline int count_slowly(struct ledger *ledger, __u64 key, __u64 value)
+__noinline int count_slowly(struct thread_state *thread, __u64 key, __u64 value)
 {
 	__u64 hash = hash_of(key);
 	int result;
 
-	if (!ledger)
+	if (!thread)
 		return 0;
-	result = count_on_page(ledger, ledger, key, value);
+	result = count_on_page(thread, thread, key, value);
 	if (result == PAGE_FULL)
-		result = count_on_spill_page(ledger, 1 + (hash >> 54) % NEAR_PAGES, key, value);
+		result = count_on_spill_page(thread, 1 + (hash >> 54) % NEAR_PAGES, key, value);
 	if (result == PAGE_FULL)
-		result = count_on_spill_page(ledger, 1 + NEAR_PAGES + (hash >> 49) % FAR_PAGES, key,
+		result = count_on_spill_page(thread, 1 + NEAR_PAGES + (hash >> 49) % FAR_PAGES, key,
 					     value);
 	if (result)
-		lose_counts(ledger->record.facts.target, 1);
+		lose_counts(thread->record.status.target, 1);
 	return 0;
 }
 
-static __always_inline struct cell *first_probe(struct ledger *ledger, __u64 key)
+static __always_inline struct counter *first_probe(struct thread_state *thread, __u64 key)
 {
-	__u64 position = (__u64)ledger->index[hash_of(key) >> 56] - 1;
+	__u64 position = (__u64)thread->index[hash_of(key) >> 56] - 1;
 
 	barrier_var(position);
-	if (position < LEDGER_CELLS && ledger->record.cells[position].key == key)
-		return &ledger->record.cells[position];
+	if (position < PAGE_COUNTERS && thread->record.counters[position].key == key)
+		return &thread->record.counters[position];
 	return NULL;
 }
 
 /* `kind` is the key's, given apart so that it is a constant. */
-static __always_inline void count_value(struct ledger *ledger, __u32 kind, __u64 key, __u64 value)
+static __always_inline void count_value(struct thread_state *thread, __u32 kind, __u64 key,
+					__u64 value)
 {
-	struct cell *cell = first_probe(ledger, key);
+	struct counter *counter = first_probe(thread, key);
 
-	if (cell)
-		apply(ledger, cell, kind, value);
+	if (counter)
+		apply(thread, counter, kind, value);
 	else
-		count_slowly(ledger, key, value);
+		count_slowly(thread, key, value);
 }
 
-static __always_inline void count(struct ledger *ledger, __u64 key)
+static __always_inline void count(struct thread_state *thread, __u64 key)
 {
-	count_value(ledger, KEY_CALL, key, 1);
+	count_value(thread, KEY_CALL, key, 1);
 }

@@ -1,0 +1,351 @@
+#include "kernel/thread_table.h"
+
+#include <search.h>
+#include <sys/queue.h>
+
+#include "kernel/counters.h"
+
+#define KERNEL_MODE_DEAD 3
+
+struct thread {
+	struct thread_status status; /* first, so that its key finds it in the tree */
+	struct process *process;
+	TAILQ_ENTRY(thread) siblings;
+	counter_list seen;
+	struct counts untaken;
+	uint32_t filters_taken, sweep;
+	bool ended, start_taken;
+	bool changed;	 /* since the last take */
+	bool unfiltered; /* counted as such in its target's tally */
+};
+
+struct process {
+	struct process_key {
+		uint32_t pid, target;
+		uint64_t start;
+	} key;
+	char comm[TASK_COMM_SIZE];
+	bool ended;
+	bool changed; /* since the last take */
+	TAILQ_ENTRY(process) neighbours;
+	TAILQ_HEAD(, thread) threads;
+	struct trace_thread folded;
+};
+
+struct target_tally {
+	uint32_t living, unfiltered, ended_rows;
+};
+
+struct thread_table {
+	void *living_threads, *processes_by_key; /* tsearch(3) trees */
+	TAILQ_HEAD(, process) processes;
+	uint32_t max_ended_rows, sweep;
+	bool changed_only;
+	struct target_tally tallies[TARGET_SLOTS];
+};
+
+static int compare_thread_keys(const void *left, const void *right)
+{
+	const struct thread_key *a = left, *b = right;
+
+	return compare_values(a->adopted_at, b->adopted_at)
+		       ?: compare_values(a->first_kernel_tid, b->first_kernel_tid);
+}
+
+static int compare_process_keys(const void *left, const void *right)
+{
+	const struct process_key *a = left, *b = right;
+
+	/* Unsigned, so that PID 0, the "exited" row, comes last. */
+	return compare_values(a->pid - 1, b->pid - 1)
+		       ?: compare_values(a->start, b->start) ?: compare_values(a->target, b->target);
+}
+
+static void index_item(void *item, void **tree, int (*compare)(const void *, const void *))
+{
+	checked_allocation(tsearch(item, tree, compare));
+}
+
+static struct process *process_for(struct thread_table *table, struct process_key key)
+{
+	struct process **found = tfind(&key, &table->processes_by_key, compare_process_keys);
+	struct process *process;
+
+	if (found)
+		return *found;
+	process = xnew(struct process);
+	process->key = key;
+	process->changed = true;
+	TAILQ_INIT(&process->threads);
+	TAILQ_INSERT_TAIL(&table->processes, process, neighbours);
+	index_item(process, &table->processes_by_key, compare_process_keys);
+	return process;
+}
+
+static struct thread *thread_for(struct thread_table *table, const struct thread_status *status)
+{
+	struct thread **found = tfind(&status->key, &table->living_threads, compare_thread_keys);
+	struct thread *thread;
+
+	if (found)
+		return *found;
+	thread = xnew(struct thread);
+	thread->status = *status;
+	thread->filters_taken = status->filters_at_start;
+	thread->process = process_for(
+		table, (struct process_key){ status->pid, status->target, status->process_start });
+	memcpy(thread->process->comm, status->process_comm, TASK_COMM_SIZE);
+	TAILQ_INSERT_TAIL(&thread->process->threads, thread, siblings);
+	index_item(thread, &table->living_threads, compare_thread_keys);
+	table->tallies[status->target].living++;
+	return thread;
+}
+
+static void remove_thread(struct thread *thread)
+{
+	TAILQ_REMOVE(&thread->process->threads, thread, siblings);
+	vec_free(&thread->seen);
+	counts_free(&thread->untaken);
+	free(thread);
+}
+
+static void remove_process(struct thread_table *table, struct process *process)
+{
+	tdelete(process, &table->processes_by_key, compare_process_keys);
+	TAILQ_REMOVE(&table->processes, process, neighbours);
+	counts_free(&process->folded.counts);
+	free(process);
+}
+
+static void copy_comm(char to[COMM_SIZE], const char from[TASK_COMM_SIZE])
+{
+	snprintf(to, COMM_SIZE, "%.*s", TASK_COMM_SIZE - 1, from);
+}
+
+static struct trace_thread take_thread(struct thread *thread, bool last)
+{
+	const struct thread_status *status = &thread->status;
+	struct trace_thread row = {
+		.tid = (pid_t)status->tid,
+		.seccomp_mode = status->seccomp_mode,
+		.filters = status->filters,
+		.exited = thread->ended,
+		.counts = take(thread->untaken),
+	};
+
+	copy_comm(row.comm, status->comm);
+	if (status->seccomp_mode == KERNEL_MODE_DEAD)
+		row.seccomp_mode = status->filters ? SECCOMP_STATE_FILTER : SECCOMP_STATE_STRICT;
+	if (status->filters > thread->filters_taken)
+		row.filters_added = status->filters - thread->filters_taken;
+	thread->filters_taken += row.filters_added;
+	if (status->call_at_start && !thread->start_taken) {
+		counters_call_row(&row.counts, status->call_at_start)->in_flight_at_start++;
+		thread->start_taken = true;
+	}
+	if (last && status->call_now && !thread->ended)
+		counters_call_row(&row.counts, status->call_now)->in_flight_at_end++;
+	return row;
+}
+
+static void fold(struct trace_thread *into, struct trace_thread row)
+{
+	into->folded += row.folded ?: 1;
+	into->filters_added += row.filters_added;
+	counts_add(&into->counts, &row.counts);
+	counts_free(&row.counts);
+}
+
+static void set_unfiltered(struct thread_table *table, struct thread *thread, bool unfiltered)
+{
+	table->tallies[thread->status.target].unfiltered += unfiltered - thread->unfiltered;
+	thread->unfiltered = unfiltered;
+}
+
+static void end_thread(struct thread_table *table, struct thread *thread)
+{
+	tdelete(thread, &table->living_threads, compare_thread_keys);
+	table->tallies[thread->status.target].living--;
+	set_unfiltered(table, thread, false);
+	thread->changed = thread->process->changed = true;
+	vec_free(&thread->seen);
+	thread->ended = true;
+}
+
+/* Past the bound a thread folds into its process's row, and a process into its target's. */
+static void retire(struct thread_table *table, struct thread *thread)
+{
+	struct target_tally *tally = &table->tallies[thread->status.target];
+	struct process *process = thread->process;
+
+	process->ended |= !!(thread->status.flags & PROCESS_ENDED);
+	end_thread(table, thread);
+	if (tally->ended_rows < table->max_ended_rows) {
+		tally->ended_rows++;
+		return;
+	}
+	fold(&process->folded, take_thread(thread, false));
+	remove_thread(thread);
+	if (process->ended && TAILQ_EMPTY(&process->threads)) {
+		struct process_key exited = { .target = process->key.target };
+
+		fold(&process_for(table, exited)->folded, take(process->folded));
+		remove_process(table, process);
+	}
+}
+
+void thread_table_update(struct thread_table *table, const struct record *record)
+{
+	struct thread *thread = thread_for(table, &record->status);
+
+	counters_absorb(record, &thread->seen, &thread->untaken);
+	thread->changed = thread->process->changed = true;
+	/* A spill page holds the status as it was when it was made. */
+	if (record->status.key.page)
+		return;
+	thread->status = record->status;
+	thread->sweep = table->sweep;
+	set_unfiltered(table, thread,
+		       !record->status.seccomp_mode && !(record->status.flags & KERNEL_WORKER));
+	memcpy(thread->process->comm, record->status.process_comm, TASK_COMM_SIZE);
+	if (record->status.flags & THREAD_ENDED)
+		retire(table, thread);
+}
+
+void thread_table_begin_sweep(struct thread_table *table)
+{
+	table->sweep++;
+}
+
+void thread_table_end_sweep(struct thread_table *table)
+{
+	struct process *process;
+	struct thread *thread;
+
+	TAILQ_FOREACH(process, &table->processes, neighbours)
+		TAILQ_FOREACH(thread, &process->threads, siblings)
+			if (!thread->ended && thread->sweep != table->sweep)
+				end_thread(table, thread);
+}
+
+uint64_t thread_table_living(const struct thread_table *table, uint32_t target)
+{
+	return table->tallies[target].living;
+}
+
+uint64_t thread_table_unfiltered(const struct thread_table *table, uint32_t target)
+{
+	return table->tallies[target].unfiltered;
+}
+
+static int compare_pid_only(const void *left, const void *right)
+{
+	return compare_values(((const struct process_key *)left)->pid - 1,
+			      ((const struct process_key *)right)->pid - 1);
+}
+
+bool thread_table_has_process(const struct thread_table *table, pid_t pid)
+{
+	return tfind(&(struct process_key){ .pid = pid }, &table->processes_by_key,
+		     compare_pid_only);
+}
+
+void thread_table_totals(const struct thread_table *table, struct trace_totals *totals,
+			 uint64_t *living)
+{
+	scoped(counts_free) struct counts sum = { 0 };
+	const struct process *process;
+	const struct thread *thread;
+
+	*living = 0;
+	TAILQ_FOREACH(process, &table->processes, neighbours) {
+		counts_add(&sum, &process->folded.counts);
+		TAILQ_FOREACH(thread, &process->threads, siblings) {
+			counts_add(&sum, &thread->untaken);
+			*living += !thread->ended;
+		}
+	}
+	*totals = counts_totals(&sum);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+
+	return compare_values(a->status.tid, b->status.tid)
+		       ?: compare_values(b->ended, a->ended) ?: compare_thread_keys(a, b);
+}
+
+static void take_process(const struct thread_table *table, struct process *process, bool last,
+			 struct trace_process *row)
+{
+	autovec VEC(struct thread *) threads = { 0 };
+	struct thread *thread;
+
+	row->pid = (pid_t)process->key.pid;
+	row->target = process->key.target;
+	copy_comm(row->comm, process->key.pid ? process->comm : (char[TASK_COMM_SIZE]){ "exited" });
+	TAILQ_FOREACH(thread, &process->threads, siblings)
+		if (take(thread->changed) || !table->changed_only)
+			*vec_push(&threads) = thread;
+	vec_sort(&threads, compare_threads);
+	vec_each(sorted, &threads) {
+		*vec_push(&row->threads) = take_thread(*sorted, last);
+		if ((*sorted)->ended)
+			remove_thread(*sorted);
+	}
+	if (process->folded.folded) {
+		snprintf(process->folded.comm, COMM_SIZE, "exited");
+		process->folded.exited = true;
+		*vec_push(&row->threads) = take(process->folded);
+	}
+	row->exited = TAILQ_EMPTY(&process->threads);
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+	return compare_process_keys(*(struct process *const *)left,
+				    *(struct process *const *)right);
+}
+
+void thread_table_take(struct thread_table *table, bool last, struct trace *trace)
+{
+	autovec VEC(struct process *) processes = { 0 };
+	struct process *process;
+
+	TAILQ_FOREACH(process, &table->processes, neighbours)
+		if (take(process->changed) || !table->changed_only)
+			*vec_push(&processes) = process;
+	vec_sort(&processes, compare_processes);
+	vec_each(sorted, &processes) {
+		take_process(table, *sorted, last, vec_push(&trace->processes));
+		if (TAILQ_EMPTY(&(*sorted)->threads))
+			remove_process(table, *sorted);
+	}
+	array_each(tally, table->tallies)
+		tally->ended_rows = 0;
+	trace_sum_threads(trace);
+}
+
+struct thread_table *thread_table_new(uint32_t max_ended_rows, bool changed_only)
+{
+	struct thread_table *table = xnew(struct thread_table);
+
+	table->max_ended_rows = max_ended_rows;
+	table->changed_only = changed_only;
+	TAILQ_INIT(&table->processes);
+	return table;
+}
+
+void thread_table_free(struct thread_table **table)
+{
+	autotrace struct trace rest = { 0 };
+
+	if (!*table)
+		return;
+	/* With every thread ended, a take empties the thread table. */
+	thread_table_begin_sweep(*table);
+	thread_table_end_sweep(*table);
+	thread_table_take(*table, false, &rest);
+	free_pointee(table);
+}

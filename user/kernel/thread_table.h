@@ -1,0 +1,27 @@
+/*
+ * User space's table of the traced threads: what each has counted and not yet handed on. It
+ * knows records and no BPF, so a unit test can drive it.
+ */
+#pragma once
+
+#include "bpf/shared.h"
+#include "model/trace.h"
+
+struct thread_table;
+
+struct thread_table *thread_table_new(uint32_t max_ended_rows, bool changed_only);
+void thread_table_free(struct thread_table **table);
+
+void thread_table_update(struct thread_table *table, const struct record *record);
+
+/* A thread with no record between these two has ended, and its last record was lost. */
+void thread_table_begin_sweep(struct thread_table *table);
+void thread_table_end_sweep(struct thread_table *table);
+
+uint64_t thread_table_living(const struct thread_table *table, uint32_t target);
+uint64_t thread_table_unfiltered(const struct thread_table *table, uint32_t target);
+bool thread_table_has_process(const struct thread_table *table, pid_t pid);
+void thread_table_totals(const struct thread_table *table, struct trace_totals *totals,
+			 uint64_t *living);
+/* Fills the processes and counts. The last take adds the calls in flight. */
+void thread_table_take(struct thread_table *table, bool last, struct trace *trace);
