@@ -1,6 +1,8 @@
 /* Records are written here with ' for ", one a line. */
 #include "tests/lib/unit.h"
+#include "base/buffer.h"
 #include "upstream/document.h"
+#include "upstream/feeds/feed.h"
 #include "upstream/store.h"
 
 #define CVE(id, product)               \
@@ -15,31 +17,31 @@
 	"{'ghsa_id':'GHSA-1','vulnerabilities':[{'package':{'name':'runc'}," \
 	"'vulnerable_version_range':'" range "','patched_versions':'" patched "'}]}\n"
 
-static void read_records(const char *quoted, struct facts *facts)
+static void read_records(const char *quoted, struct database *database)
 {
 	autofree char *text = xstrdup(quoted);
-	struct import import = { facts };
+	struct import import = { database };
 
 	for (char *quote = text; (quote = strchr(quote, '\''));)
 		*quote = '"';
 	assert_ok(feed_read_text(&import, text, strlen(text)));
-	facts_settle(facts);
+	database_settle(database);
 }
 
-static void build(const char *records, struct facts *facts, struct history *history)
+static void build(const char *records, struct database *database, struct history *history)
 {
-	read_records(records, facts);
-	history_build(facts, engine_by_name("runc"), date_from_iso("2026-01-01"), history);
+	read_records(records, database);
+	history_build(database, engine_by_name("runc"), date_from_iso("2026-01-01"), history);
 }
 
 /* `expected` has words such as "1.2.3=y", with y, n or ? for each version. */
 static void check(const char *records, const char *expected)
 {
-	autofacts struct facts facts = { 0 };
+	autodatabase struct database database = { 0 };
 	autohistory struct history history = { 0 };
 	autofree char *words = xstrdup(expected);
 
-	build(records, &facts, &history);
+	build(records, &database, &history);
 	if (history.advisories.count != 1)
 		unit_fail(records, "is not one advisory", __FILE__, __LINE__);
 	for (char *rest = words, *word; (word = strsep(&rest, " "));) {
@@ -139,12 +141,12 @@ static void changes_wildcards_and_defaults_of_cve_json(void **state)
 
 static void two_cves_stay_two_whatever_their_aliases_say(void **state)
 {
-	autofacts struct facts facts = { 0 };
+	autodatabase struct database database = { 0 };
 	autohistory struct history history = { 0 };
 
 	build(OSV("GO-1", "'aliases':['CVE-1-1','CVE-1-2','GHSA-1'],", "SEMVER",
 		  "{'introduced':'0'}"),
-	      &facts, &history);
+	      &database, &history);
 	assert_int_equal(history.advisories.count, 2);
 	vec_each(advisory, &history.advisories)
 		assert_int_equal(advisory->records.count, 1);
@@ -159,12 +161,12 @@ static void the_newest_edition_stands_in_either_order(void **state)
 	OSV("GO-1", "'modified':'2025-01-01T09:00:00Z',", "SEMVER", \
 	    "{'introduced':'0'},{'fixed':'1.0'}")
 #define GONE "{'id':'GO-1','modified':'2025-01-01T08:30:00Z','withdrawn':'2025-01-01T08:30:00Z'}\n"
-	autofacts struct facts facts = { 0 };
+	autodatabase struct database database = { 0 };
 	autohistory struct history history = { 0 };
 
 	check(OLD NEW, "1.0=n");
 	check(NEW GONE OLD, "0.9=y 1.0=n");
-	build(GONE OLD, &facts, &history);
+	build(GONE OLD, &database, &history);
 	assert_int_equal(history.advisories.count, 0);
 }
 
@@ -203,14 +205,14 @@ static void random_osv_ranges_agree_with_a_plain_walk(void **state)
 /* Each fix that we name must be a release that we would call safe, and each advisory judged. */
 static void the_built_in_facts_hang_together(void **state)
 {
-	autofacts struct facts facts = { 0 };
+	autodatabase struct database database = { 0 };
 
-	assert_ok(store_read_built_in(&facts));
-	facts_settle(&facts);
+	assert_ok(store_read_built_in(&database));
+	database_settle(&database);
 	array_each(engine, upstream_engines) {
 		autohistory struct history history = { 0 };
 
-		history_build(&facts, engine, date_from_iso("2026-08-22"), &history);
+		history_build(&database, engine, date_from_iso("2026-08-22"), &history);
 		vec_each(advisory, &history.advisories) {
 			if (!advisory->disclosed || !advisory->fixes.count)
 				unit_fail(advisory->id, "lacks a date or a fix", __FILE__,

@@ -1,13 +1,14 @@
 /* The three axes that come from the public record, for the engine and version being audited. */
 #include "audit/axis.h"
 #include "upstream/document.h"
+#include "upstream/fuzzing/posture.h"
 #include "upstream/package.h"
 #include "upstream/store.h"
 
 #define IDS_SHOWN 3
 
 struct state {
-	struct question question;
+	struct query query;
 	struct cves cves;
 	struct cadence cadence;
 	posture_list postures;
@@ -35,37 +36,37 @@ static int check(const struct audit_settings *settings)
 }
 
 /* A package of this host is judged by its whole version, its changelog and its distribution. */
-static void place_subject(const struct subject *subject, struct question *question)
+static void place_subject(const struct subject *subject, struct query *query)
 {
 	const struct engine_identity *identity = &subject->identity;
-	struct installation *installation = &question->installation;
+	struct installation *installation = &query->installation;
 	struct version detected, packaged;
 
-	if (!version_parse(question->engine, subject->version, &detected) ||
-	    !version_parse(question->engine, identity->package_version, &packaged) ||
+	if (!version_parse(query->engine, subject->version, &detected) ||
+	    !version_parse(query->engine, identity->package_version, &packaged) ||
 	    packaged.forked || version_compare(&detected, &packaged) != 0) {
-		installation_init(installation, question->engine, subject->version);
-		installation_find_changelog(installation, question->engine,
-					    question->engine->package_on_host);
+		installation_init(installation, query->engine, subject->version);
+		installation_find_changelog(installation, query->engine,
+					    query->engine->package_on_host);
 		return;
 	}
-	installation_init(installation, question->engine, identity->package_version);
-	installation_find_changelog(installation, question->engine, identity->package);
+	installation_init(installation, query->engine, identity->package_version);
+	installation_find_changelog(installation, query->engine, identity->package);
 	if (!installation->distribution || !strchr(installation->distribution, ':')) {
 		free(installation->distribution);
 		installation->distribution = distribution_of_host();
 	}
 }
 
-static int ask(const struct audit *audit, struct question *question)
+static int ask(const struct audit *audit, struct query *query)
 {
-	question->engine = engine_by_name(audit->subject.engine);
-	if (!question->engine)
+	query->engine = engine_by_name(audit->subject.engine);
+	if (!query->engine)
 		return fail_host(ENOTSUP, "the engine is unknown; give --engine");
-	question->as_of = date_today();
-	TRY(parse_day("--as-of", audit->settings->as_of, &question->as_of));
-	place_subject(&audit->subject, question);
-	return store_load_all(NULL, &question->facts);
+	query->as_of = date_today();
+	TRY(parse_day("--as-of", audit->settings->as_of, &query->as_of));
+	place_subject(&audit->subject, query);
+	return store_load_all(NULL, &query->database);
 }
 
 static void release(void *given)
@@ -75,15 +76,15 @@ static void release(void *given)
 	cves_free(&state->cves);
 	cadence_free(&state->cadence);
 	posture_list_free(&state->postures);
-	question_free(&state->question);
+	query_free(&state->query);
 }
 
 static int conclude_cves(struct audit *audit, void *given)
 {
 	struct state *state = given;
 
-	TRY(ask(audit, &state->question));
-	cves_compute(&state->question, DEFAULT_WINDOW_MONTHS, &state->cves);
+	TRY(ask(audit, &state->query));
+	cves_compute(&state->query, DEFAULT_WINDOW_MONTHS, &state->cves);
 	return 0;
 }
 
@@ -96,7 +97,7 @@ static void report_exposure(const struct engine_cves *own, bool escapes,
 
 	vec_each(row, &own->rows)
 		if (row->exposure.affected == ANSWER_YES &&
-		    (row->advisory->judgement->impact == IMPACT_ESCAPE) == escapes &&
+		    (row->advisory->classification->impact == IMPACT_ESCAPE) == escapes &&
 		    ++count <= IDS_SHOWN)
 			buffer_printf(&ids, "%s%s", ids.size ? ", " : "", row->advisory->id);
 	if (count > IDS_SHOWN)
@@ -113,7 +114,7 @@ static void judge_cves(const void *given, struct axis_outcome *outcome)
 {
 	const struct state *state = given;
 	const struct engine_cves *own = &state->cves.engines.items[0];
-	const struct installation *installation = &state->question.installation;
+	const struct installation *installation = &state->query.installation;
 	autofree char *warning = coverage_warning(&own->history);
 	bool placed = version_is_set(&installation->version);
 
@@ -159,9 +160,9 @@ static int conclude_cadence(struct audit *audit, void *given)
 	struct state *state = given;
 	day_t since = DAY_UNKNOWN;
 
-	TRY(ask(audit, &state->question));
+	TRY(ask(audit, &state->query));
 	TRY(parse_day("--pinned-since", audit->settings->pinned_since, &since));
-	cadence_compute(&state->question, &state->cadence);
+	cadence_compute(&state->query, &state->cadence);
 	return cadence_judge_pin(&state->cadence, since, NULL);
 }
 
@@ -195,9 +196,9 @@ static int conclude_fuzzing(struct audit *audit, void *given)
 {
 	struct state *state = given;
 
-	TRY(ask(audit, &state->question));
-	posture_built_in(state->question.engine, vec_push(&state->postures));
-	posture_count_advisories(&state->postures.items[0], &state->question);
+	TRY(ask(audit, &state->query));
+	posture_built_in(state->query.engine, vec_push(&state->postures));
+	posture_count_advisories(&state->postures.items[0], &state->query);
 	return 0;
 }
 

@@ -1,16 +1,17 @@
 #include "base/document.h"
 #include "cli/command.h"
-#include "cli/question_options.h"
+#include "cli/query_options.h"
 #include "report/upstream/text.h"
+#include "upstream/document.h"
 
 struct settings {
-	struct question_options question;
+	struct query_options query;
 	day_t pinned_since;
 	struct pin_source pin;
 };
 
 static const struct option_spec options[] = {
-	QUESTION_OPTIONS,
+	QUERY_OPTIONS,
 	{ "pinned-since", 0, "DATE", &option_date, offsetof(struct settings, pinned_since),
 	  "when that version was chosen (default: when it was released)" },
 	{ "repo", 0, "DIR", &option_text, offsetof(struct settings, pin.repository),
@@ -31,11 +32,11 @@ static int check_settings(const struct settings *settings)
 
 	if (!pin->repository != !pin->path || (!pin->repository && (pin->pattern || pin->revision)))
 		return fail_input(EINVAL, "a pin is read from git with both --repo and --pin-file");
-	if (pin->repository && (settings->question.version || settings->pinned_since))
+	if (pin->repository && (settings->query.version || settings->pinned_since))
 		return fail_input(EINVAL, "--repo gives the version and its date, so it takes "
 					  "neither --version nor --pinned-since");
-	if ((pin->repository || (settings->pinned_since && !settings->question.version)) &&
-	    !settings->question.engine)
+	if ((pin->repository || (settings->pinned_since && !settings->query.version)) &&
+	    !settings->query.engine)
 		return fail_input(EINVAL, "a pin needs --engine");
 	return 0;
 }
@@ -43,20 +44,20 @@ static int check_settings(const struct settings *settings)
 static int run(const void *given, const struct invocation *call)
 {
 	const struct settings *settings = given;
-	autoquestion struct question question = { 0 };
+	autoquery struct query query = { 0 };
 	scoped(pin_history_free) struct pin_history log = { 0 };
 	autocadence struct cadence cadence = { 0 };
 	struct json_writer json = { .out = call->out };
 
 	TRY(check_settings(settings));
-	TRY(question_open(&settings->question, &question));
+	TRY(query_open(&settings->query, &query));
 	if (settings->pin.repository) {
-		TRY(pin_history_read(&settings->pin, question.engine, question.as_of, &log));
-		installation_init(&question.installation, question.engine,
+		TRY(pin_history_read(&settings->pin, query.engine, query.as_of, &log));
+		installation_init(&query.installation, query.engine,
 				  log.changes.items[log.changes.count - 1].version);
 	}
-	cadence_compute(&question, &cadence);
-	if (question.installation.text || settings->pinned_since)
+	cadence_compute(&query, &cadence);
+	if (query.installation.text || settings->pinned_since)
 		TRY(cadence_judge_pin(&cadence, settings->pinned_since, &log));
 	if (call->json) {
 		document_open(&json, NULL, "cadence");

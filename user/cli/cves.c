@@ -1,18 +1,19 @@
 #include "base/document.h"
 #include "cli/command.h"
-#include "cli/question_options.h"
+#include "cli/query_options.h"
 #include "report/upstream/text.h"
+#include "upstream/document.h"
 
 #define MONTH_LIMIT 1200
 
 struct settings {
-	struct question_options question;
+	struct query_options query;
 	uint64_t months;
 	string_list fail_on;
 };
 
 static const struct option_spec options[] = {
-	QUESTION_OPTIONS,
+	QUERY_OPTIONS,
 	{ "months", 0, "N", &option_count, offsetof(struct settings, months),
 	  "the length of the window (default: 24)" },
 	{ "fail-on", 0, "CLASS[,CLASS]", &option_words, offsetof(struct settings, fail_on),
@@ -42,7 +43,7 @@ static int apply_gate(const struct cves *cves, unsigned int impacts)
 static int run(const void *given, const struct invocation *call)
 {
 	const struct settings *settings = given;
-	autoquestion struct question question = { 0 };
+	autoquery struct query query = { 0 };
 	autocves struct cves cves = { 0 };
 	struct json_writer json = { .out = call->out };
 	unsigned int impacts = 0;
@@ -51,8 +52,8 @@ static int run(const void *given, const struct invocation *call)
 		return fail_input(EINVAL, "--months is at most %d", MONTH_LIMIT);
 	vec_each(name, &settings->fail_on)
 		TRY(impact_parse(*name, &impacts));
-	TRY(question_open(&settings->question, &question));
-	cves_compute(&question, settings->months, &cves);
+	TRY(query_open(&settings->query, &query));
+	cves_compute(&query, settings->months, &cves);
 	if (call->json) {
 		document_open(&json, NULL, "cves");
 		cves_write_members(&json, &cves);

@@ -1,31 +1,31 @@
 #include "base/document.h"
 #include "cli/command.h"
-#include "cli/question_options.h"
+#include "cli/query_options.h"
 #include "report/upstream/text.h"
 
 struct settings {
-	struct question_options question;
+	struct query_options query;
 	const char *checkout, *oss_fuzz;
 };
 
 static const struct option_spec options[] = {
-	{ "engine", 0, "ENGINE", &option_engine, QUESTION_FIELD(engine), ENGINE_HELP },
+	{ "engine", 0, "ENGINE", &option_engine, QUERY_FIELD(engine), ENGINE_HELP },
 	{ "repo", 0, "DIR", &option_text, offsetof(struct settings, checkout),
 	  "scan this checkout, in place of the built-in facts" },
 	{ "oss-fuzz", 0, "DIR", &option_text, offsetof(struct settings, oss_fuzz),
 	  "a checkout of google/oss-fuzz, to see whether the project is enrolled" },
-	{ "store", 0, "FILE", &option_text, QUESTION_FIELD(store), STORE_HELP },
+	{ "store", 0, "FILE", &option_text, QUERY_FIELD(store), STORE_HELP },
 	{ 0 },
 };
 
-static int collect(const struct settings *settings, const struct question *question,
+static int collect(const struct settings *settings, const struct query *query,
 		   posture_list *postures)
 {
 	if (settings->checkout)
-		return posture_scan(settings->checkout, settings->oss_fuzz, question->engine,
+		return posture_scan(settings->checkout, settings->oss_fuzz, query->engine,
 				    vec_push(postures));
 	array_each(engine, upstream_engines)
-		if (question_covers(question, engine))
+		if (query_covers(query, engine))
 			posture_built_in(engine, vec_push(postures));
 	vec_each(posture, postures)
 		if (settings->oss_fuzz)
@@ -36,14 +36,14 @@ static int collect(const struct settings *settings, const struct question *quest
 static int run(const void *given, const struct invocation *call)
 {
 	const struct settings *settings = given;
-	autoquestion struct question question = { 0 };
+	autoquery struct query query = { 0 };
 	scoped(posture_list_free) posture_list postures = { 0 };
 	struct json_writer json = { .out = call->out };
 
-	TRY(question_open(&settings->question, &question));
-	TRY(collect(settings, &question, &postures));
+	TRY(query_open(&settings->query, &query));
+	TRY(collect(settings, &query, &postures));
 	vec_each(posture, &postures)
-		posture_count_advisories(posture, &question);
+		posture_count_advisories(posture, &query);
 	if (call->json) {
 		document_open(&json, NULL, "fuzzing");
 		fuzzing_write_members(&json, &postures);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/document.h"
 #include "cli/command.h"
-#include "cli/question_options.h"
+#include "cli/query_options.h"
 #include "report/upstream/text.h"
 #include "upstream/package.h"
 

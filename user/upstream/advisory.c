@@ -153,10 +153,11 @@ static void add_advisory(struct history *history, const release_list *releases,
 	id_list_settle(&advisory.aliases);
 	id_list_settle(&advisory.cwes);
 	settle_scores(&advisory);
-	advisory.judgement = judgement_find(history->engine, advisory.id);
+	advisory.classification = classification_find(history->engine, advisory.id);
 	vec_each(alias, &advisory.aliases)
-		advisory.judgement = advisory.judgement ?: judgement_find(history->engine, *alias);
-	advisory.judgement = advisory.judgement ?: &no_judgement;
+		advisory.classification =
+			advisory.classification ?: classification_find(history->engine, *alias);
+	advisory.classification = advisory.classification ?: &no_classification;
 	find_fixes(&advisory, releases, history->as_of);
 	*vec_push(&history->advisories) = take(advisory);
 }
@@ -169,10 +170,10 @@ static int compare_advisories(const void *left_advisory, const void *right_advis
 		       ?: strverscmp(left->id, right->id);
 }
 
-static void find_coverage(const struct facts *facts, const grouped_records *grouped,
+static void find_coverage(const struct database *database, const grouped_records *grouped,
 			  struct history *history)
 {
-	const struct engine_facts *own = &facts->engines[engine_index(history->engine)];
+	const struct engine_survey *own = &database->engines[engine_index(history->engine)];
 	struct coverage *coverage = &history->coverage;
 
 	coverage->through = own->surveyed;
@@ -185,16 +186,16 @@ static void find_coverage(const struct facts *facts, const grouped_records *grou
 		if (!found)
 			*vec_push(&coverage->missing) = *id;
 	}
-	if (!own->surveyed && !grouped->count && !facts->only_files)
+	if (!own->surveyed && !grouped->count && !database->only_files)
 		coverage->status = COVERAGE_NOT_COLLECTED;
 	else if (!own->surveyed || coverage->missing.count)
 		coverage->status = COVERAGE_PARTIAL;
 }
 
-void history_build(const struct facts *facts, const struct engine *engine, day_t as_of,
+void history_build(const struct database *database, const struct engine *engine, day_t as_of,
 		   struct history *history)
 {
-	const struct engine_facts *own = &facts->engines[engine_index(engine)];
+	const struct engine_survey *own = &database->engines[engine_index(engine)];
 	autovec grouped_records grouped = { 0 };
 
 	*history = (struct history){ .engine = engine,
@@ -203,7 +204,7 @@ void history_build(const struct facts *facts, const struct engine *engine, day_t
 	vec_each(release, &own->releases)
 		if (release->date <= as_of)
 			*vec_push(&history->releases) = *release;
-	aliases_group(facts, engine, &grouped);
+	aliases_group(database, engine, &grouped);
 	for (size_t first = 0, end = 0; first < grouped.count; first = end) {
 		while (end < grouped.count &&
 		       streq(grouped.items[end].group, grouped.items[first].group))
@@ -211,7 +212,7 @@ void history_build(const struct facts *facts, const struct engine *engine, day_t
 		add_advisory(history, &own->releases, &grouped.items[first], &grouped.items[end]);
 	}
 	vec_sort(&history->advisories, compare_advisories);
-	find_coverage(facts, &grouped, history);
+	find_coverage(database, &grouped, history);
 }
 
 void history_free(struct history *history)

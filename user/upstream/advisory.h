@@ -1,8 +1,9 @@
-/* One engine's records merged by alias, as they stood on a given day. It points into the facts. */
+/* One engine's records merged by alias, as they stood on a given day. It points into the database.
+ */
 #pragma once
 
-#include "upstream/facts.h"
-#include "upstream/judgement.h"
+#include "upstream/classification.h"
+#include "upstream/database.h"
 
 typedef VEC(const struct record *) record_list;
 
@@ -11,7 +12,7 @@ struct advisory {
 	const char *id; /* the CVE, where it has one */
 	id_list aliases, cwes;
 	record_list records;
-	const struct judgement *judgement;
+	const struct classification *classification;
 	day_t disclosed; /* the earliest that any source gives */
 	enum source disclosed_by;
 	VEC(const struct score *) scores; /* the one to believe, then those that differ from it */
@@ -44,7 +45,7 @@ struct history {
 
 #define autohistory scoped(history_free)
 
-void history_build(const struct facts *facts, const struct engine *engine, day_t as_of,
+void history_build(const struct database *database, const struct engine *engine, day_t as_of,
 		   struct history *history);
 void history_free(struct history *history);
 day_t history_first_release(const struct history *history);

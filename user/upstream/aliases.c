@@ -49,16 +49,17 @@ static bool makes_advisory(const struct record *record, const struct engine *eng
 	return record->engine == engine && !record->withdrawn && !record->distribution;
 }
 
-static void sets_build(struct sets *sets, const struct facts *facts, const struct engine *engine)
+static void sets_build(struct sets *sets, const struct database *database,
+		       const struct engine *engine)
 {
-	vec_each(record, &facts->records)
+	vec_each(record, &database->records)
 		if (makes_advisory(record, engine))
 			record_list_ids(record, &sets->ids);
 	id_list_settle(&sets->ids);
 	sets->parents = xcalloc(sets->ids.count + 1, sizeof(*sets->parents));
 	for (size_t i = 0; i < sets->ids.count; i++)
 		sets->parents[i] = i;
-	vec_each(record, &facts->records)
+	vec_each(record, &database->records)
 		if (makes_advisory(record, engine))
 			vec_each(alias, &record->aliases)
 				join(sets, record->id, *alias);
@@ -71,12 +72,13 @@ static int compare_grouped(const void *left_item, const void *right_item)
 	return strcmp(left->group, right->group) ?: compare_values(left->record, right->record);
 }
 
-void aliases_group(const struct facts *facts, const struct engine *engine, grouped_records *grouped)
+void aliases_group(const struct database *database, const struct engine *engine,
+		   grouped_records *grouped)
 {
 	scoped(sets_free) struct sets sets = { 0 };
 
-	sets_build(&sets, facts, engine);
-	vec_each(record, &facts->records) {
+	sets_build(&sets, database, engine);
+	vec_each(record, &database->records) {
 		size_t own, other;
 
 		if ((record->engine && record->engine != engine) ||

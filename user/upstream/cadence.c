@@ -67,10 +67,10 @@ static void summarise(struct engine_cadence *own)
 			own->model = model;
 }
 
-static void compute_engine(const struct question *question, const struct engine *engine,
+static void compute_engine(const struct query *query, const struct engine *engine,
 			   struct engine_cadence *own)
 {
-	history_build(&question->facts, engine, question->as_of, &own->history);
+	history_build(&query->database, engine, query->as_of, &own->history);
 	vec_each(advisory, &own->history.advisories) {
 		struct lag lag = { advisory, advisory_earliest_fix(advisory, &no_version) };
 
@@ -84,12 +84,12 @@ static void compute_engine(const struct question *question, const struct engine 
 	summarise(own);
 }
 
-void cadence_compute(const struct question *question, struct cadence *cadence)
+void cadence_compute(const struct query *query, struct cadence *cadence)
 {
-	*cadence = (struct cadence){ .question = question };
+	*cadence = (struct cadence){ .query = query };
 	array_each(engine, upstream_engines)
-		if (question_covers(question, engine))
-			compute_engine(question, engine, vec_push(&cadence->engines));
+		if (query_covers(query, engine))
+			compute_engine(query, engine, vec_push(&cadence->engines));
 }
 
 static int compare_longest_first(const void *left_exposure, const void *right_exposure)
@@ -207,7 +207,7 @@ static void date_pin(struct pin *pin, day_t given)
 
 int cadence_judge_pin(struct cadence *cadence, day_t since, struct pin_history *log)
 {
-	const struct installation *installation = &cadence->question->installation;
+	const struct installation *installation = &cadence->query->installation;
 	const struct history *history = &cadence->engines.items[0].history;
 	struct pin *pin = &cadence->pin;
 

@@ -1,11 +1,11 @@
 /*
- * How fast upstream ships fixes, and how far a pin has fallen behind. It points into the question.
+ * How fast upstream ships fixes, and how far a pin has fallen behind. It points into the query.
  */
 #pragma once
 
 #include "upstream/exposure.h"
 #include "upstream/pin_history.h"
-#include "upstream/question.h"
+#include "upstream/query.h"
 
 enum disclosure_model {
 	MODEL_COORDINATED,
@@ -60,7 +60,7 @@ struct pin {
 };
 
 struct cadence {
-	const struct question *question;
+	const struct query *query;
 	VEC(struct engine_cadence) engines;
 	bool has_pin;
 	struct pin pin;
@@ -68,9 +68,9 @@ struct cadence {
 
 #define autocadence scoped(cadence_free)
 
-void cadence_compute(const struct question *question, struct cadence *cadence);
+void cadence_compute(const struct query *query, struct cadence *cadence);
 /*
- * Judges the question's installation. Its age is from `since`, else from `log`, which is taken
+ * Judges the query's installation. Its age is from `since`, else from `log`, which is taken
  * over and may be NULL, else from its release.
  */
 int cadence_judge_pin(struct cadence *cadence, day_t since, struct pin_history *log);

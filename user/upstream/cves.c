@@ -17,9 +17,9 @@ const char *cve_signal_name(enum cve_signal signal)
 static void add_row(const struct cves *cves, struct engine_cves *own,
 		    const struct advisory *advisory)
 {
-	const struct installation *installation = &cves->question->installation;
+	const struct installation *installation = &cves->query->installation;
 	struct cve_row row = { advisory, .exposure = exposure_of(advisory, installation) };
-	enum impact impact = advisory->judgement->impact;
+	enum impact impact = advisory->classification->impact;
 
 	if (advisory->disclosed)
 		row.in_window = advisory->disclosed >= cves->from ? ANSWER_YES : ANSWER_NO;
@@ -55,7 +55,7 @@ static void find_patterns(struct engine_cves *own)
 
 	vec_each(row, &own->rows) {
 		const struct advisory *advisory = row->advisory;
-		struct bug_pattern key = { advisory->judgement->pattern }, *pattern;
+		struct bug_pattern key = { advisory->classification->pattern }, *pattern;
 
 		if (!key.name && advisory->cwes.count)
 			key.name = advisory->cwes.items[0];
@@ -96,14 +96,14 @@ static const struct release *find_upgrade(const struct history *history,
 static void compute_engine(const struct cves *cves, const struct engine *engine,
 			   struct engine_cves *own)
 {
-	const struct question *question = cves->question;
+	const struct query *query = cves->query;
 
-	history_build(&question->facts, engine, question->as_of, &own->history);
+	history_build(&query->database, engine, query->as_of, &own->history);
 	vec_each(advisory, &own->history.advisories)
 		add_row(cves, own, advisory);
 	find_patterns(own);
 	if (own->exposed)
-		own->upgrade_to = find_upgrade(&own->history, &question->installation.version);
+		own->upgrade_to = find_upgrade(&own->history, &query->installation.version);
 	if (own->history.coverage.status == COVERAGE_NOT_COLLECTED)
 		own->signal = SIGNAL_NOT_COLLECTED;
 	else if (own->history.coverage.status == COVERAGE_PARTIAL || own->undated)
@@ -120,11 +120,11 @@ static int compare_records(const struct engine_cves *left, const struct engine_c
 		       ?: compare_values(left->count, right->count);
 }
 
-void cves_compute(const struct question *question, int months, struct cves *cves)
+void cves_compute(const struct query *query, int months, struct cves *cves)
 {
-	*cves = (struct cves){ question, months, date_months_before(question->as_of, months) };
+	*cves = (struct cves){ query, months, date_months_before(query->as_of, months) };
 	array_each(engine, upstream_engines)
-		if (question_covers(question, engine))
+		if (query_covers(query, engine))
 			compute_engine(cves, engine, vec_push(&cves->engines));
 	vec_each(own, &cves->engines) {
 		if (own->signal != SIGNAL_COUNTED || cves->engines.count == 1)
@@ -156,7 +156,7 @@ static void add_cause(struct buffer *causes, size_t *count, const char *what, co
 
 char *cves_gate(const struct cves *cves, unsigned int impacts)
 {
-	const struct installation *installation = &cves->question->installation;
+	const struct installation *installation = &cves->query->installation;
 	autobuffer struct buffer causes = { 0 };
 	size_t count = 0;
 
@@ -170,7 +170,7 @@ char *cves_gate(const struct cves *cves, unsigned int impacts)
 		vec_each(row, &own->rows) {
 			enum answer counts =
 				installation->text ? row->exposure.affected : row->in_window;
-			enum impact impact = row->advisory->judgement->impact;
+			enum impact impact = row->advisory->classification->impact;
 
 			if (counts != ANSWER_NO && impacts & 1U << impact)
 				add_cause(&causes, &count, row->advisory->id,

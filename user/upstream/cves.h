@@ -1,8 +1,8 @@
-/* The CVE history of engines, and what one version is exposed to. It points into the question. */
+/* The CVE history of engines, and what one version is exposed to. It points into the query. */
 #pragma once
 
 #include "upstream/exposure.h"
-#include "upstream/question.h"
+#include "upstream/query.h"
 
 enum cve_signal {
 	SIGNAL_COUNTED,
@@ -38,7 +38,7 @@ struct engine_cves {
 };
 
 struct cves {
-	const struct question *question;
+	const struct query *query;
 	int months;
 	day_t from;
 	VEC(struct engine_cves) engines;
@@ -46,7 +46,7 @@ struct cves {
 
 #define autocves scoped(cves_free)
 
-void cves_compute(const struct question *question, int months, struct cves *cves);
+void cves_compute(const struct query *query, int months, struct cves *cves);
 void cves_free(struct cves *cves);
 const char *cve_signal_name(enum cve_signal signal);
 

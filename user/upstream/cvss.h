@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "upstream/facts.h"
+#include "upstream/database.h"
 
 /* SCORE_UNKNOWN for anything but a number from 0 to 10. */
 int cvss_tenths(const cJSON *number);

@@ -2,12 +2,12 @@
 
 #include "upstream/cvss.h"
 
-static void put_day(struct json_writer *json, const char *key, day_t day)
+void json_put_day(struct json_writer *json, const char *key, day_t day)
 {
 	json_put_string(json, key, day ? date_format(day).text : NULL);
 }
 
-static void put_number(struct json_writer *json, const char *key, bool known, int64_t number)
+void json_put_number(struct json_writer *json, const char *key, bool known, int64_t number)
 {
 	if (known)
 		json_put_i64(json, key, number);
@@ -15,7 +15,7 @@ static void put_number(struct json_writer *json, const char *key, bool known, in
 		json_put_null(json, key);
 }
 
-static void put_answer(struct json_writer *json, const char *key, enum answer answer)
+void json_put_answer(struct json_writer *json, const char *key, enum answer answer)
 {
 	if (answer == ANSWER_UNKNOWN)
 		json_put_null(json, key);
@@ -23,7 +23,7 @@ static void put_answer(struct json_writer *json, const char *key, enum answer an
 		json_put_bool(json, key, answer == ANSWER_YES);
 }
 
-static void put_ids(struct json_writer *json, const char *key, const id_list *ids)
+void json_put_ids(struct json_writer *json, const char *key, const id_list *ids)
 {
 	json_open_array(json, key);
 	vec_each(id, ids)
@@ -37,15 +37,15 @@ static void put_release(struct json_writer *json, const char *key, const struct 
 	json_put_string(json, key, release ? version_format(engine, &release->version).text : NULL);
 }
 
-static void put_coverage(struct json_writer *json, const struct history *history)
+void json_put_coverage(struct json_writer *json, const struct history *history)
 {
 	autofree char *warning = coverage_warning(history);
 
 	json_open_object(json, "coverage");
 	json_put_string(json, "status", coverage_status_name(history->coverage.status));
-	put_day(json, "through", history->coverage.through);
+	json_put_day(json, "through", history->coverage.through);
 	json_put_bool(json, "stale", history->coverage.stale);
-	put_ids(json, "missing", &history->coverage.missing);
+	json_put_ids(json, "missing", &history->coverage.missing);
 	json_put_string(json, "warning", warning);
 	json_close_object(json);
 }
@@ -96,23 +96,23 @@ static void write_cve_row(struct json_writer *json, const struct cve_row *row)
 
 	json_open_object(json, NULL);
 	json_put_string(json, "id", advisory->id);
-	put_ids(json, "aliases", &advisory->aliases);
-	put_day(json, "disclosed", advisory->disclosed);
+	json_put_ids(json, "aliases", &advisory->aliases);
+	json_put_day(json, "disclosed", advisory->disclosed);
 	json_put_string(json, "disclosed_source",
 			advisory->disclosed ? source_names[advisory->disclosed_by] : NULL);
-	json_put_string(json, "class", impact_names[advisory->judgement->impact]);
-	json_put_string(json, "qualifier", advisory->judgement->qualifier);
-	json_put_string(json, "class_source", advisory->judgement->source);
-	json_put_string(json, "pattern", advisory->judgement->pattern);
-	put_ids(json, "cwes", &advisory->cwes);
-	put_answer(json, "in_window", row->in_window);
+	json_put_string(json, "class", impact_names[advisory->classification->impact]);
+	json_put_string(json, "qualifier", advisory->classification->qualifier);
+	json_put_string(json, "class_source", advisory->classification->source);
+	json_put_string(json, "pattern", advisory->classification->pattern);
+	json_put_ids(json, "cwes", &advisory->cwes);
+	json_put_answer(json, "in_window", row->in_window);
 	put_cvss(json, advisory);
 	json_open_array(json, "fixed_in");
 	vec_each(fix, &advisory->fixes)
 		put_release(json, NULL, advisory->engine, fix);
 	json_close_array(json);
-	put_day(json, "fix_released", first ? first->date : DAY_UNKNOWN);
-	put_answer(json, "affected", row->exposure.affected);
+	json_put_day(json, "fix_released", first ? first->date : DAY_UNKNOWN);
+	json_put_answer(json, "affected", row->exposure.affected);
 	json_put_string(json, "affected_basis", basis_name(row->exposure.basis));
 	put_release(json, "fix", advisory->engine, row->fix);
 	json_put_bool(json, "found_by_fuzzer", advisory->credits_fuzzer);
@@ -166,14 +166,14 @@ static void write_context(struct json_writer *json, const struct engine_cves *ow
 		json_open_row(json, NULL);
 		json_put_string(json, "pattern", pattern->name);
 		json_put_u64(json, "in_window", pattern->in_window);
-		put_ids(json, "ids", &pattern->ids);
+		json_put_ids(json, "ids", &pattern->ids);
 		json_close_object(json);
 	}
 	json_close_array(json);
 	json_open_row(json, "context");
 	json_put_string(json, "language", engine->language);
 	json_put_measured(json, "lines", engine->lines, engine->lines);
-	put_day(json, "first_release", history_first_release(&own->history));
+	json_put_day(json, "first_release", history_first_release(&own->history));
 	json_close_object(json);
 	json_open_row(json, "host_kernel");
 	json_put_string(json, "inherits", engine->isolation->inherits);
@@ -183,19 +183,19 @@ static void write_context(struct json_writer *json, const struct engine_cves *ow
 
 void cves_write_members(struct json_writer *json, const struct cves *cves)
 {
-	put_day(json, "as_of", cves->question->as_of);
+	json_put_day(json, "as_of", cves->query->as_of);
 	json_open_row(json, "window");
 	json_put_i64(json, "months", cves->months);
-	put_day(json, "from", cves->from);
+	json_put_day(json, "from", cves->from);
 	json_close_object(json);
 	json_open_array(json, "engines");
 	vec_each(own, &cves->engines) {
 		json_open_object(json, NULL);
 		json_put_string(json, "engine", own->history.engine->id);
 		json_put_string(json, "class", own->history.engine->isolation->name);
-		put_coverage(json, &own->history);
+		json_put_coverage(json, &own->history);
 		write_counts(json, own);
-		write_installed(json, &cves->question->installation, own);
+		write_installed(json, &cves->query->installation, own);
 		write_context(json, own);
 		json_open_array(json, "advisories");
 		vec_each(row, &own->rows)
@@ -211,20 +211,20 @@ static void write_lags(struct json_writer *json, const struct engine_cadence *ow
 	json_put_string(json, "model", disclosure_model_name(own->model));
 	json_open_row(json, "lag_days");
 	json_put_u64(json, "n", own->measured);
-	put_number(json, "p50", own->measured, own->p50);
-	put_number(json, "p95", own->measured, own->p95);
-	put_number(json, "min", own->measured, own->min);
-	put_number(json, "max", own->measured, own->max);
+	json_put_number(json, "p50", own->measured, own->p50);
+	json_put_number(json, "p95", own->measured, own->p95);
+	json_put_number(json, "min", own->measured, own->min);
+	json_put_number(json, "max", own->measured, own->max);
 	json_close_object(json);
 	json_open_array(json, "advisories");
 	vec_each(lag, &own->lags) {
 		json_open_row(json, NULL);
 		json_put_string(json, "id", lag->advisory->id);
-		json_put_string(json, "class", impact_names[lag->advisory->judgement->impact]);
-		put_day(json, "disclosed", lag->advisory->disclosed);
+		json_put_string(json, "class", impact_names[lag->advisory->classification->impact]);
+		json_put_day(json, "disclosed", lag->advisory->disclosed);
 		put_release(json, "fix", own->history.engine, lag->fix);
-		put_day(json, "fix_released", lag->fix ? lag->fix->date : DAY_UNKNOWN);
-		put_number(json, "lag_days", lag->measured, lag->days);
+		json_put_day(json, "fix_released", lag->fix ? lag->fix->date : DAY_UNKNOWN);
+		json_put_number(json, "lag_days", lag->measured, lag->days);
 		json_close_object(json);
 	}
 	json_close_array(json);
@@ -245,12 +245,12 @@ static void write_releases(struct json_writer *json, const struct history *histo
 	vec_each(release, &history->releases)
 		*vec_push(&by_date) = *release;
 	vec_sort(&by_date, compare_by_date);
-	put_day(json, "releases_through", history->releases_through);
+	json_put_day(json, "releases_through", history->releases_through);
 	json_open_array(json, "releases");
 	vec_each(release, &by_date) {
 		json_open_row(json, NULL);
 		put_release(json, "version", history->engine, release);
-		put_day(json, "date", release->date);
+		json_put_day(json, "date", release->date);
 		json_put_bool(json, "prerelease", release->version.stage != STAGE_FINAL);
 		json_close_object(json);
 	}
@@ -263,19 +263,20 @@ static void write_pin_lists(struct json_writer *json, const struct pin *pin, day
 	vec_each(open, &pin->exposed) {
 		json_open_row(json, NULL);
 		json_put_string(json, "id", open->advisory->id);
-		json_put_string(json, "class", impact_names[open->advisory->judgement->impact]);
-		put_day(json, "since", open->since);
-		put_number(json, "days", open->since, as_of - open->since);
+		json_put_string(json, "class",
+				impact_names[open->advisory->classification->impact]);
+		json_put_day(json, "since", open->since);
+		json_put_number(json, "days", open->since, as_of - open->since);
 		put_release(json, "fix", open->advisory->engine, open->fix);
 		json_put_bool(json, "declined", open->declined);
 		json_close_object(json);
 	}
 	json_close_array(json);
-	put_ids(json, "undecided", &pin->undecided);
+	json_put_ids(json, "undecided", &pin->undecided);
 	json_open_array(json, "history");
 	vec_each(change, &pin->log.changes) {
 		json_open_row(json, NULL);
-		put_day(json, "date", change->date);
+		json_put_day(json, "date", change->date);
 		json_put_string(json, "commit", change->commit);
 		json_put_string(json, "path", change->path);
 		json_put_string(json, "version", change->version);
@@ -288,7 +289,7 @@ static void write_pin_lists(struct json_writer *json, const struct pin *pin, day
 static void write_pin(struct json_writer *json, const struct cadence *cadence)
 {
 	const struct history *history = &cadence->engines.items[0].history;
-	const struct installation *installation = &cadence->question->installation;
+	const struct installation *installation = &cadence->query->installation;
 	const struct pin *pin = &cadence->pin;
 
 	json_open_object(json, "pin");
@@ -298,10 +299,10 @@ static void write_pin(struct json_writer *json, const struct cadence *cadence)
 	json_put_string(json, "because", pin->because);
 	json_put_bool(json, "stale", pin->stale);
 	json_put_string(json, "basis", exposure_grounds(history, installation));
-	put_day(json, "released", pin->released);
-	put_day(json, "since", pin->since);
+	json_put_day(json, "released", pin->released);
+	json_put_day(json, "since", pin->since);
 	json_put_string(json, "since_source", pin->since_source);
-	put_number(json, "days", pin->since, history->as_of - pin->since);
+	json_put_number(json, "days", pin->since, history->as_of - pin->since);
 	json_put_measured(json, "releases_behind", pin->releases_known, pin->releases_behind);
 	put_release(json, "latest", history->engine, pin->latest);
 	write_pin_lists(json, pin, history->as_of);
@@ -310,7 +311,7 @@ static void write_pin(struct json_writer *json, const struct cadence *cadence)
 
 void cadence_write_members(struct json_writer *json, const struct cadence *cadence)
 {
-	put_day(json, "as_of", cadence->question->as_of);
+	json_put_day(json, "as_of", cadence->query->as_of);
 	if (cadence->has_pin)
 		write_pin(json, cadence);
 	else
@@ -319,71 +320,9 @@ void cadence_write_members(struct json_writer *json, const struct cadence *caden
 	vec_each(own, &cadence->engines) {
 		json_open_object(json, NULL);
 		json_put_string(json, "engine", own->history.engine->id);
-		put_coverage(json, &own->history);
+		json_put_coverage(json, &own->history);
 		write_lags(json, own);
 		write_releases(json, &own->history);
-		json_close_object(json);
-	}
-	json_close_array(json);
-}
-
-static void write_posture(struct json_writer *json, const struct posture *posture)
-{
-	const struct evidence *dashboard = posture_find(posture, EVIDENCE_DASHBOARD);
-	enum answer enrolled = posture_find(posture, EVIDENCE_OSS_FUZZ) ? ANSWER_YES : ANSWER_NO;
-
-	json_put_string(json, "engine", posture->name);
-	json_put_string(json, "source", posture->scanned ? "scan" : "built-in");
-	put_day(json, "date", posture->date);
-	json_put_i64(json, "tier", posture_tier(posture));
-	put_number(json, "targets", posture->targets != NOT_COUNTED, posture->targets);
-	json_put_string(json, "ci", posture_ci(posture));
-	put_answer(json, "oss_fuzz", posture->oss_fuzz_checked ? enrolled : ANSWER_UNKNOWN);
-	json_put_string(json, "dashboard", dashboard ? dashboard->detail : NULL);
-	put_number(json, "fixes_credited", posture->fixes_credited != NOT_COUNTED,
-		   posture->fixes_credited);
-	put_number(json, "advisories_credited", posture->advisories_credited != NOT_COUNTED,
-		   posture->advisories_credited);
-	json_put_bool(json, "unmeasured", posture_is_unmeasured(posture));
-	json_open_array(json, "evidence");
-	vec_each(piece, &posture->evidence) {
-		json_open_row(json, NULL);
-		json_put_string(json, "kind", evidence_kind_name(piece->kind));
-		json_put_string(json, "path", piece->path);
-		json_put_measured(json, "line", piece->line, piece->line);
-		json_put_string(json, "detail", piece->detail);
-		json_close_object(json);
-	}
-	json_close_array(json);
-}
-
-void fuzzing_write_members(struct json_writer *json, const posture_list *postures)
-{
-	json_open_array(json, "engines");
-	vec_each(posture, postures) {
-		json_open_object(json, NULL);
-		write_posture(json, posture);
-		json_close_object(json);
-	}
-	json_close_array(json);
-}
-
-void update_write_members(struct json_writer *json, const struct update *update)
-{
-	json_put_string(json, "store", update->store);
-	json_put_u64(json, "records_read", update->records_read);
-	json_put_u64(json, "records_ignored", update->records_ignored);
-	json_open_array(json, "engines");
-	vec_each(own, &update->engines) {
-		json_open_object(json, NULL);
-		json_put_string(json, "engine", own->history.engine->id);
-		put_coverage(json, &own->history);
-		json_put_measured(json, "advisories",
-				  own->history.coverage.status != COVERAGE_NOT_COLLECTED,
-				  own->history.advisories.count);
-		put_ids(json, "new_advisories", &own->new_advisories);
-		json_put_u64(json, "releases", own->history.releases.count);
-		json_put_u64(json, "new_releases", own->new_releases);
 		json_close_object(json);
 	}
 	json_close_array(json);

@@ -1,7 +1,7 @@
 /* A distribution's build of an engine, which may hold fixes that its upstream version lacks. */
 #pragma once
 
-#include "upstream/facts.h"
+#include "upstream/database.h"
 
 /* These give "debian:12" or "ubuntu", to be freed, or NULL. */
 char *distribution_from_ecosystem(const char *ecosystem);

@@ -31,10 +31,10 @@ static int read_header(const cJSON *header, uint64_t *rows)
 	return json_need_u64(header, "rows", rows);
 }
 
-int store_read_text(const char *text, size_t size, struct facts *facts, size_t *records)
+int store_read_text(const char *text, size_t size, struct database *database, size_t *records)
 {
 	const char *end = text + size;
-	size_t lines = 0, before = facts->records.count;
+	size_t lines = 0, before = database->records.count;
 	uint64_t rows = 0;
 
 	if (!size)
@@ -46,7 +46,7 @@ int store_read_text(const char *text, size_t size, struct facts *facts, size_t *
 		int rc = json_parse(line, strlen(line), &json);
 
 		if (rc == 0)
-			rc = lines ? store_row_read(json, facts) : read_header(json, &rows);
+			rc = lines ? store_row_read(json, database) : read_header(json, &rows);
 		if (rc < 0)
 			return fail_context(rc, "row %zu", lines);
 		lines++;
@@ -57,32 +57,32 @@ int store_read_text(const char *text, size_t size, struct facts *facts, size_t *
 		return fail_input(EINVAL,
 				  "truncated or damaged: it has %zu rows, and its header says %s",
 				  lines - 1, format_count(rows).text);
-	*records += facts->records.count - before;
+	*records += database->records.count - before;
 	return 0;
 }
 
-int store_read_built_in(struct facts *facts)
+int store_read_built_in(struct database *database)
 {
 	size_t records = 0;
-	int rc = store_read_text(built_in_facts, EMBEDDED_SIZE(built_in_facts), facts, &records);
+	int rc = store_read_text(built_in_facts, EMBEDDED_SIZE(built_in_facts), database, &records);
 
 	return rc < 0 ? fail_context(rc, "the built-in facts") : 0;
 }
 
 day_t store_built_in_date(void)
 {
-	autofacts struct facts facts = { 0 };
+	autodatabase struct database database = { 0 };
 	day_t newest = DAY_UNKNOWN;
 
-	if (store_read_built_in(&facts) < 0)
+	if (store_read_built_in(&database) < 0)
 		return DAY_UNKNOWN;
-	array_each(own, facts.engines)
+	array_each(own, database.engines)
 		if (own->surveyed > newest)
 			newest = own->surveyed;
 	return newest;
 }
 
-int store_read(const char *path, struct facts *facts)
+int store_read(const char *path, struct database *database)
 {
 	autobuffer struct buffer text = { 0 };
 	size_t records = 0;
@@ -90,7 +90,7 @@ int store_read(const char *path, struct facts *facts)
 
 	if (rc < 0)
 		return rc == -ENOENT ? 0 : rc;
-	rc = text_normalise(&text) ?: store_read_text(text.data, text.size, facts, &records);
+	rc = text_normalise(&text) ?: store_read_text(text.data, text.size, database, &records);
 	if (rc < 0)
 		return fail_context(
 			rc, "the store %s cannot be used (move it away to start afresh)", path);
@@ -113,7 +113,7 @@ char *store_path(const char *chosen)
 	return xstrdup(SYSTEM_STORE);
 }
 
-int store_load_all(const char *chosen, struct facts *facts)
+int store_load_all(const char *chosen, struct database *database)
 {
 	autofree char *path = store_path(chosen);
 	bool borrows = !named_path(chosen) && geteuid() != 0 && access(path, F_OK) != 0 &&
@@ -121,25 +121,25 @@ int store_load_all(const char *chosen, struct facts *facts)
 
 	if (chosen && access(chosen, F_OK) != 0)
 		return fail_input_errno("%s", chosen);
-	TRY(store_read_built_in(facts));
-	TRY(store_read(borrows ? SYSTEM_STORE : path, facts));
-	facts_settle(facts);
+	TRY(store_read_built_in(database));
+	TRY(store_read(borrows ? SYSTEM_STORE : path, database));
+	database_settle(database);
 	return 0;
 }
 
-void store_write_stream(FILE *out, const struct facts *facts)
+void store_write_stream(FILE *out, const struct database *database)
 {
 	fprintf(out, "{\"schema\": \"" SCHEMA_PREFIX "1\", \"rows\": %zu}\n",
-		store_rows_count(facts));
-	store_rows_write(out, facts);
+		store_rows_count(database));
+	store_rows_write(out, database);
 }
 
-int store_write(const char *path, const struct facts *facts)
+int store_write(const char *path, const struct database *database)
 {
 	scoped(output_close) struct output output = { 0 };
 
 	TRY(output_open(&output, path));
-	store_write_stream(output.stream, facts);
+	store_write_stream(output.stream, database);
 	if (ftell(output.stream) > (long)STORE_SIZE_LIMIT)
 		return fail_input(EFBIG, "%s would grow past the limit of 1 GiB", path);
 	return output_commit(&output);

@@ -111,12 +111,12 @@ static void write_record(FILE *out, const struct record *record)
 	json_close_object(&json);
 }
 
-static bool has_survey(const struct engine_facts *own)
+static bool has_survey(const struct engine_survey *own)
 {
 	return own->surveyed || own->releases_through || own->missing.count;
 }
 
-static void write_engine(FILE *out, const struct engine *engine, const struct engine_facts *own)
+static void write_engine(FILE *out, const struct engine *engine, const struct engine_survey *own)
 {
 	struct json_writer json;
 
@@ -135,20 +135,20 @@ static void write_engine(FILE *out, const struct engine *engine, const struct en
 	}
 }
 
-size_t store_rows_count(const struct facts *facts)
+size_t store_rows_count(const struct database *database)
 {
-	size_t count = facts->records.count;
+	size_t count = database->records.count;
 
-	array_each(own, facts->engines)
+	array_each(own, database->engines)
 		count += has_survey(own) + own->releases.count;
 	return count;
 }
 
-void store_rows_write(FILE *out, const struct facts *facts)
+void store_rows_write(FILE *out, const struct database *database)
 {
 	array_each(engine, upstream_engines)
-		write_engine(out, engine, &facts->engines[engine_index(engine)]);
-	vec_each(record, &facts->records)
+		write_engine(out, engine, &database->engines[engine_index(engine)]);
+	vec_each(record, &database->records)
 		write_record(out, record);
 }
 
@@ -206,7 +206,7 @@ static char *copy_text(const cJSON *row, const char *key)
 	return text ? xstrdup(text) : NULL;
 }
 
-static int read_record(const cJSON *row, const struct engine *engine, struct facts *facts)
+static int read_record(const cJSON *row, const struct engine *engine, struct database *database)
 {
 	autorecord struct record record = {
 		.engine = engine,
@@ -241,12 +241,12 @@ static int read_record(const cJSON *row, const struct engine *engine, struct fac
 				 json_string(score, "vector"));
 	}
 	TRY(read_versions(row, &record));
-	facts_add_record(facts, &record);
+	database_add_record(database, &record);
 	return 0;
 }
 
 /* What an earlier survey lacked is no longer missing once a later one has been made. */
-static int read_survey(const cJSON *row, struct engine_facts *own)
+static int read_survey(const cJSON *row, struct engine_survey *own)
 {
 	day_t surveyed, releases_through;
 
@@ -265,7 +265,7 @@ static int read_survey(const cJSON *row, struct engine_facts *own)
 	return 0;
 }
 
-int store_row_read(const cJSON *row, struct facts *facts)
+int store_row_read(const cJSON *row, struct database *database)
 {
 	const struct engine *engine = NULL;
 	day_t date;
@@ -273,14 +273,14 @@ int store_row_read(const cJSON *row, struct facts *facts)
 	if (json_member(row, "engine"))
 		TRY(engine_parse(json_string(row, "engine") ?: "", &engine));
 	if (json_member(row, "id"))
-		return read_record(row, engine, facts);
+		return read_record(row, engine, database);
 	if (!engine)
 		return fail_input(EINVAL, "a row with neither \"id\" nor \"engine\"");
 	if (!json_member(row, "release"))
-		return read_survey(row, &facts->engines[engine_index(engine)]);
+		return read_survey(row, &database->engines[engine_index(engine)]);
 	TRY(read_day(row, "date", &date));
 	if (date == DAY_UNKNOWN ||
-	    !facts_add_release(facts, engine, json_string(row, "release"), date))
+	    !database_add_release(database, engine, json_string(row, "release"), date))
 		return fail_input(EINVAL, "a release whose version or date cannot be read");
 	return 0;
 }

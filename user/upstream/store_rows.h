@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "upstream/facts.h"
+#include "upstream/database.h"
 
-size_t store_rows_count(const struct facts *facts);
-void store_rows_write(FILE *out, const struct facts *facts);
-int store_row_read(const cJSON *row, struct facts *facts);
+size_t store_rows_count(const struct database *database);
+void store_rows_write(FILE *out, const struct database *database);
+int store_row_read(const cJSON *row, struct database *database);

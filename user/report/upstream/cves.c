@@ -77,15 +77,15 @@ static void print_rows(FILE *out, const struct engine_cves *own, bool by_version
 	array_each(heading, headings)
 		table_left_column(&table, *heading);
 	vec_each(row, &own->rows) {
-		const struct judgement *judgement = row->advisory->judgement;
+		const struct classification *classification = row->advisory->classification;
 
 		if (by_version ? row->exposure.affected != wanted : row->in_window == ANSWER_NO)
 			continue;
 		table_cell(&table, TONE_PLAIN, "%s", row->advisory->id);
 		table_cell(&table, TONE_PLAIN, "%s", date_format(row->advisory->disclosed).text);
-		table_cell(&table, impact_tone(judgement->impact), "%s%s%s",
-			   impact_names[judgement->impact], judgement->qualifier ? ", " : "",
-			   judgement->qualifier ?: "");
+		table_cell(&table, impact_tone(classification->impact), "%s%s%s",
+			   impact_names[classification->impact],
+			   classification->qualifier ? ", " : "", classification->qualifier ?: "");
 		add_score_cell(&table, row->advisory);
 		add_fix_cell(&table, row, by_version);
 	}
@@ -189,10 +189,10 @@ static void print_host_kernel(FILE *out, const struct cves *cves)
 
 void cves_print(FILE *out, const struct cves *cves)
 {
-	if (cves->question->installation.text)
-		print_installed(out, &cves->question->installation, &cves->engines.items[0]);
+	if (cves->query->installation.text)
+		print_installed(out, &cves->query->installation, &cves->engines.items[0]);
 	terminal_print(out, TONE_BOLD, "Advisories from %s to %s\n", date_format(cves->from).text,
-		       date_format(cves->question->as_of).text);
+		       date_format(cves->query->as_of).text);
 	print_rollup(out, cves);
 	vec_each(own, &cves->engines)
 		print_engine(out, own);

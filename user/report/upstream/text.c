@@ -47,7 +47,7 @@ static void print_exposures(FILE *out, const struct pin *pin, day_t as_of)
 	vec_each(open, &pin->exposed) {
 		table_cell(&table, TONE_BAD, "%s", open->advisory->id);
 		table_cell(&table, TONE_PLAIN, "%s",
-			   impact_names[open->advisory->judgement->impact]);
+			   impact_names[open->advisory->classification->impact]);
 		add_number(&table, open->since, as_of - open->since);
 		add_release(&table, open->advisory->engine, open->fix);
 		table_cell(&table, TONE_BAD, "%s",
@@ -86,7 +86,7 @@ static void print_pin_log(FILE *out, const struct pin_history *log)
 static void print_pin(FILE *out, const struct cadence *cadence)
 {
 	const struct history *history = &cadence->engines.items[0].history;
-	const struct installation *installation = &cadence->question->installation;
+	const struct installation *installation = &cadence->query->installation;
 	const struct pin *pin = &cadence->pin;
 	bool bad = pin->verdict >= PIN_FROZEN, good = pin->verdict == PIN_CURRENT && !pin->stale;
 

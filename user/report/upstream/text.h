@@ -1,7 +1,10 @@
 /* The public record, for a terminal. */
 #pragma once
 
-#include "upstream/document.h"
+#include "upstream/cadence.h"
+#include "upstream/cves.h"
+#include "upstream/feeds/update.h"
+#include "upstream/fuzzing/posture.h"
 
 void cves_print(FILE *out, const struct cves *cves);
 void cadence_print(FILE *out, const struct cadence *cadence);

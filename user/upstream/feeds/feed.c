@@ -24,7 +24,7 @@ int feed_add_records(struct import *import, const struct advisory_format *format
 					 .id = xstrdup(id) };
 
 		format->fill(json, &record);
-		facts_add_record(import->facts, &record);
+		database_add_record(import->database, &record);
 	}
 	import->records++;
 	return 0;
@@ -157,7 +157,7 @@ int feed_read_text(struct import *import, char *text, size_t size)
 		return feed_read_tags(import, text);
 	json = parse_first_line(start);
 	if (store_is_header(json))
-		return store_read_text(start, size - (start - text), import->facts,
+		return store_read_text(start, size - (start - text), import->database,
 				       &import->records);
 	if (json) {
 		TRY(feed_read_json(import, json));
@@ -180,7 +180,7 @@ static const struct engine *engine_in_file_name(const char *path)
 
 static int read_file(struct import *import, const char *path)
 {
-	struct import file = { import->facts, engine_in_file_name(path) ?: import->engine };
+	struct import file = { import->database, engine_in_file_name(path) ?: import->engine };
 	autobuffer struct buffer text = { 0 };
 	int rc;
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/json.h"
-#include "upstream/facts.h"
+#include "upstream/database.h"
 
 struct import {
-	struct facts *facts;
+	struct database *database;
 	const struct engine *engine; /* whose a list is that does not say; or NULL */
 	size_t records;		     /* advisory records read, ours or not */
 };

@@ -9,7 +9,7 @@
 
 struct fetch {
 	const struct fetch_plan *plan;
-	const struct facts *known;
+	const struct database *known;
 	struct remote services[REMOTE_COUNT];
 	struct import import; /* of the engine under way */
 	size_t steps, steps_done;
@@ -156,7 +156,7 @@ static int list_github(struct fetch *fetch, const char *listing)
 static int fetch_github(struct fetch *fetch)
 {
 	const struct engine *engine = fetch->import.engine;
-	struct engine_facts *own = &fetch->import.facts->engines[engine_index(engine)];
+	struct engine_survey *own = &fetch->import.database->engines[engine_index(engine)];
 	const release_list *known = &fetch->known->engines[engine_index(engine)].releases;
 	size_t before = own->releases.count;
 	bool whole = false;
@@ -176,12 +176,12 @@ static int fetch_github(struct fetch *fetch)
 	return 0;
 }
 
-static void list_ids(const struct facts *facts, const struct engine *engine, id_list *ids)
+static void list_ids(const struct database *database, const struct engine *engine, id_list *ids)
 {
-	vec_each(record, &facts->records)
+	vec_each(record, &database->records)
 		if (record->engine == engine && !record->distribution && !record->withdrawn)
 			record_list_ids(record, ids);
-	vec_each(id, &facts->engines[engine_index(engine)].missing)
+	vec_each(id, &database->engines[engine_index(engine)].missing)
 		*vec_push(ids) = *id;
 }
 
@@ -192,7 +192,7 @@ static int fetch_cve(struct fetch *fetch)
 	autovec id_list ids = { 0 };
 
 	list_ids(fetch->known, fetch->import.engine, &ids);
-	list_ids(fetch->import.facts, fetch->import.engine, &ids);
+	list_ids(fetch->import.database, fetch->import.engine, &ids);
 	id_list_settle(&ids);
 	vec_each(id, &ids) {
 		autofree char *url = xasprintf("%s/api/cve/%s", service->base, *id);
@@ -210,11 +210,11 @@ static int fetch_cve(struct fetch *fetch)
 	return 0;
 }
 
-static bool has_advisory(const struct facts *facts, size_t first, const struct engine *engine)
+static bool has_advisory(const struct database *database, size_t first, const struct engine *engine)
 {
-	for (size_t i = first; i < facts->records.count; i++)
-		if (facts->records.items[i].engine == engine &&
-		    !facts->records.items[i].distribution)
+	for (size_t i = first; i < database->records.count; i++)
+		if (database->records.items[i].engine == engine &&
+		    !database->records.items[i].distribution)
 			return true;
 	return false;
 }
@@ -228,8 +228,8 @@ static int fetch_engine(struct fetch *fetch)
 		[REMOTE_CVE] = fetch_cve,
 	};
 	const struct engine *engine = fetch->import.engine;
-	struct engine_facts *own = &fetch->import.facts->engines[engine_index(engine)];
-	size_t first = fetch->import.facts->records.count;
+	struct engine_survey *own = &fetch->import.database->engines[engine_index(engine)];
+	size_t first = fetch->import.database->records.count;
 	bool may_have_none = fetch->known->engines[engine_index(engine)].surveyed &&
 			     !has_advisory(fetch->known, 0, engine);
 	bool searches_found = false;
@@ -238,7 +238,7 @@ static int fetch_engine(struct fetch *fetch)
 	     fetch->asking++, fetch->steps_done++) {
 		autofree char *cause = NULL;
 
-		searches_found = has_advisory(fetch->import.facts, first, engine);
+		searches_found = has_advisory(fetch->import.database, first, engine);
 		show_progress(fetch, 0);
 		if (fetch->plan->skipped & 1U << fetch->asking || steps[fetch->asking](fetch) == 0)
 			continue;
@@ -255,7 +255,7 @@ static int fetch_engine(struct fetch *fetch)
 	return 0;
 }
 
-int fetch_all(const struct fetch_plan *plan, const struct facts *known, struct import *import)
+int fetch_all(const struct fetch_plan *plan, const struct database *known, struct import *import)
 {
 	scoped(fetch_close) struct fetch fetch = { plan, known, .import = *import,
 						   .steps = REMOTE_COUNT *

@@ -107,6 +107,6 @@ int feed_read_github_release(struct import *import, const cJSON *json)
 				  tag);
 	if (date == DAY_UNKNOWN)
 		return fail_input(EINVAL, "the release %.60s has no date", tag);
-	facts_add_release(import->facts, engine, tag, date);
+	database_add_release(import->database, engine, tag, date);
 	return 0;
 }

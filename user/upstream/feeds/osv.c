@@ -186,7 +186,7 @@ static void add_package_record(struct import *import, const cJSON *json, const c
 	if (package_word_is_valid(fixed) && version_parse(record.engine, fixed, &version))
 		record.package_fixed = xstrdup(fixed);
 	record.declined = !fixed && says_declined(affected);
-	facts_add_record(import->facts, &record);
+	database_add_record(import->database, &record);
 }
 
 /* A bulletin covers several flaws, so its ids must never be merged as aliases. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "upstream/facts.h"
+#include "upstream/database.h"
 
 /* `from` is NULL, "0" or "*" for the beginning, and `to` NULL or "*" for no end. */
 bool ranges_add(struct record *record, const char *from, const char *to, bool includes_to,

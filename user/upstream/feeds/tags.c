@@ -79,7 +79,7 @@ static int read_row(struct import *import, char *line, const struct layout *layo
 		return fail_input(EINVAL,
 				  "whose tags are these? Give --engine, or put the engine's "
 				  "name in the file's");
-	*added += facts_add_release(import->facts, import->engine, tag, date);
+	*added += database_add_release(import->database, import->engine, tag, date);
 	return 0;
 }
 

@@ -1,16 +1,17 @@
 #include "upstream/feeds/update.h"
 
+#include "upstream/document.h"
 #include "upstream/store.h"
 
-static int load_everything(const char *path, struct facts *facts)
+static int load_everything(const char *path, struct database *database)
 {
-	TRY(store_read_built_in(facts));
-	TRY(store_read(path, facts));
-	facts_settle(facts);
+	TRY(store_read_built_in(database));
+	TRY(store_read(path, database));
+	database_settle(database);
 	return 0;
 }
 
-static int collect(const struct update_request *request, const struct facts *known,
+static int collect(const struct update_request *request, const struct database *known,
 		   struct import *import)
 {
 	if (!request->paths->count)
@@ -21,10 +22,10 @@ static int collect(const struct update_request *request, const struct facts *kno
 }
 
 /* The built-in facts stay out of the store, or they would hide a later release's corrections. */
-static int add_to_store(const struct update_request *request, const struct facts *known,
+static int add_to_store(const struct update_request *request, const struct database *known,
 			struct update *update)
 {
-	autofacts struct facts stored = { 0 };
+	autodatabase struct database stored = { 0 };
 	struct import import = { &stored, request->engine };
 	int rc;
 
@@ -32,13 +33,13 @@ static int add_to_store(const struct update_request *request, const struct facts
 	rc = collect(request, known, &import);
 	if (rc < 0)
 		return fail_context(rc, "the store is unchanged");
-	facts_settle(&stored);
+	database_settle(&stored);
 	update->records_read = import.records;
-	update->records_ignored = facts_prune(&stored, known);
+	update->records_ignored = database_prune(&stored, known);
 	return store_write(update->store, &stored);
 }
 
-static void find_news(const struct facts *known, struct engine_update *own)
+static void find_news(const struct database *known, struct engine_update *own)
 {
 	autohistory struct history before = { 0 };
 	autovec id_list ids = { 0 };
@@ -55,21 +56,21 @@ static void find_news(const struct facts *known, struct engine_update *own)
 
 int update_run(const struct update_request *request, struct update *update)
 {
-	autofacts struct facts known = { 0 };
+	autodatabase struct database known = { 0 };
 	autoclose int lock = -1;
 
 	update->store = store_path(request->store);
 	TRY(store_lock(update->store, &lock));
 	TRY(load_everything(update->store, &known));
 	TRY(add_to_store(request, &known, update));
-	TRY(load_everything(update->store, &update->facts));
+	TRY(load_everything(update->store, &update->database));
 	array_each(engine, upstream_engines) {
 		struct engine_update *own;
 
 		if (request->engine && request->engine != engine)
 			continue;
 		own = vec_push(&update->engines);
-		history_build(&update->facts, engine, date_today(), &own->history);
+		history_build(&update->database, engine, date_today(), &own->history);
 		find_news(&known, own);
 	}
 	return 0;
@@ -82,6 +83,27 @@ void update_free(struct update *update)
 		vec_free(&own->new_advisories);
 	}
 	vec_free(&update->engines);
-	upstream_facts_free(&update->facts);
+	database_free(&update->database);
 	free(update->store);
+}
+
+void update_write_members(struct json_writer *json, const struct update *update)
+{
+	json_put_string(json, "store", update->store);
+	json_put_u64(json, "records_read", update->records_read);
+	json_put_u64(json, "records_ignored", update->records_ignored);
+	json_open_array(json, "engines");
+	vec_each(own, &update->engines) {
+		json_open_object(json, NULL);
+		json_put_string(json, "engine", own->history.engine->id);
+		json_put_coverage(json, &own->history);
+		json_put_measured(json, "advisories",
+				  own->history.coverage.status != COVERAGE_NOT_COLLECTED,
+				  own->history.advisories.count);
+		json_put_ids(json, "new_advisories", &own->new_advisories);
+		json_put_u64(json, "releases", own->history.releases.count);
+		json_put_u64(json, "new_releases", own->new_releases);
+		json_close_object(json);
+	}
+	json_close_array(json);
 }

@@ -1,6 +1,7 @@
 /* Adding to the store, from files or from the services: all of it, or nothing. */
 #pragma once
 
+#include "base/json_writer.h"
 #include "upstream/advisory.h"
 #include "upstream/feeds/fetch.h"
 
@@ -20,7 +21,7 @@ struct engine_update {
 struct update {
 	char *store;
 	size_t records_read, records_ignored;
-	struct facts facts; /* as they are now */
+	struct database database; /* as they are now */
 	VEC(struct engine_update) engines;
 };
 
@@ -28,3 +29,6 @@ struct update {
 
 int update_run(const struct update_request *request, struct update *update);
 void update_free(struct update *update);
+
+/* Into an open object. */
+void update_write_members(struct json_writer *json, const struct update *update);

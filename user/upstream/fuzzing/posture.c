@@ -51,14 +51,14 @@ void posture_built_in(const struct engine *engine, struct posture *posture)
 	}
 }
 
-void posture_count_advisories(struct posture *posture, const struct question *question)
+void posture_count_advisories(struct posture *posture, const struct query *query)
 {
 	autohistory struct history history = { 0 };
 
 	posture->no_advisories = true;
 	if (!posture->engine)
 		return;
-	history_build(&question->facts, posture->engine, question->as_of, &history);
+	history_build(&query->database, posture->engine, query->as_of, &history);
 	posture->no_advisories = !history.advisories.count;
 	if (history.coverage.status == COVERAGE_NOT_COLLECTED)
 		return;

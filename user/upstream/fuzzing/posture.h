@@ -1,7 +1,8 @@
 /* How an engine is fuzzed in public, and the evidence for it. */
 #pragma once
 
-#include "upstream/question.h"
+#include "base/json_writer.h"
+#include "upstream/query.h"
 
 enum evidence_kind {
 	EVIDENCE_HARNESS,
@@ -42,7 +43,7 @@ int posture_scan(const char *checkout, const char *oss_fuzz, const struct engine
 		 struct posture *posture);
 /* Replaces what is known of OSS-Fuzz by what its checkout says about the repository at `url`. */
 int posture_check_oss_fuzz(struct posture *posture, const char *oss_fuzz, const char *url);
-void posture_count_advisories(struct posture *posture, const struct question *question);
+void posture_count_advisories(struct posture *posture, const struct query *query);
 void posture_free(struct posture *posture);
 void posture_list_free(posture_list *postures);
 
@@ -57,3 +58,6 @@ bool posture_is_unmeasured(const struct posture *posture);
 const char *posture_ci(const struct posture *posture);
 const char *tier_meaning(int tier);
 const char *evidence_kind_name(enum evidence_kind kind);
+
+/* Into an open object. */
+void fuzzing_write_members(struct json_writer *json, const posture_list *postures);

@@ -1,4 +1,4 @@
-#include "cli/question_options.h"
+#include "cli/query_options.h"
 
 #include "upstream/feeds/feed.h"
 #include "upstream/package.h"
@@ -17,28 +17,28 @@ static int parse_date(void *field, const char *text)
 const struct option_type option_engine = { parse_engine };
 const struct option_type option_date = { parse_date };
 
-static int load_facts(const struct question_options *options, struct facts *facts)
+static int load_database(const struct query_options *options, struct database *database)
 {
-	struct import import = { facts, options->engine };
+	struct import import = { database, options->engine };
 
 	if (!options->from.count)
-		return store_load_all(options->store, facts);
+		return store_load_all(options->store, database);
 	if (options->store)
 		return fail_input(EINVAL,
 				  "--from reads only its own files, so it takes no --store");
 	vec_each(path, &options->from)
 		TRY(feed_read_path(&import, *path));
-	facts->only_files = true;
-	facts_settle(facts);
+	database->only_files = true;
+	database_settle(database);
 	return 0;
 }
 
-static const struct engine *only_engine(const struct question *question)
+static const struct engine *only_engine(const struct query *query)
 {
 	const struct engine *only = NULL;
 
 	array_each(engine, upstream_engines) {
-		if (!question_covers(question, engine))
+		if (!query_covers(query, engine))
 			continue;
 		if (only)
 			return NULL;
@@ -47,10 +47,10 @@ static const struct engine *only_engine(const struct question *question)
 	return only;
 }
 
-static int place_version(const struct question_options *options, struct question *question)
+static int place_version(const struct query_options *options, struct query *query)
 {
-	struct installation *installation = &question->installation;
-	const struct engine *engine = question->engine;
+	struct installation *installation = &query->installation;
+	const struct engine *engine = query->engine;
 
 	TRY(installation_check_text(engine, options->version));
 	installation_init(installation, engine, options->version);
@@ -68,17 +68,17 @@ static int place_version(const struct question_options *options, struct question
 	return 0;
 }
 
-int question_open(const struct question_options *options, struct question *question)
+int query_open(const struct query_options *options, struct query *query)
 {
-	question->as_of = options->as_of ?: date_today();
-	question->engine = options->engine;
+	query->as_of = options->as_of ?: date_today();
+	query->engine = options->engine;
 	if (!options->version && (options->distribution || options->changelog))
 		return fail_input(EINVAL, "--distro and --changelog need --version");
-	TRY(load_facts(options, &question->facts));
+	TRY(load_database(options, &query->database));
 	if (!options->version)
 		return 0;
-	question->engine = only_engine(question);
-	if (!question->engine)
+	query->engine = only_engine(query);
+	if (!query->engine)
 		return fail_input(EINVAL, "--version needs --engine");
-	return place_version(options, question);
+	return place_version(options, query);
 }

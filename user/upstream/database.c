@@ -1,4 +1,4 @@
-#include "upstream/facts.h"
+#include "upstream/database.h"
 
 #include <ctype.h>
 
@@ -107,21 +107,21 @@ void record_add_score(struct record *record, enum source by, int version, int te
 		(struct score){ by, version, tenths, vector ? xstrdup(vector) : NULL };
 }
 
-void facts_add_record(struct facts *facts, struct record *record)
+void database_add_record(struct database *database, struct record *record)
 {
-	record->arrival = facts->arrivals++;
-	*vec_push(&facts->records) = take(*record);
+	record->arrival = database->arrivals++;
+	*vec_push(&database->records) = take(*record);
 }
 
-bool facts_add_release(struct facts *facts, const struct engine *engine, const char *tag,
-		       day_t date)
+bool database_add_release(struct database *database, const struct engine *engine, const char *tag,
+			  day_t date)
 {
 	struct release release = { .date = date };
 
 	if (!version_parse(engine, tag, &release.version) || release.version.forked ||
 	    release.version.packaged || release.version.stage <= STAGE_DEV)
 		return false;
-	*vec_push(&facts->engines[engine_index(engine)].releases) = release;
+	*vec_push(&database->engines[engine_index(engine)].releases) = release;
 	return true;
 }
 
@@ -164,16 +164,16 @@ static int compare_engines(const void *left_record, const void *right_record)
  * An edition that names no engine does not evict one that does: only a withdrawal makes an
  * advisory disappear.
  */
-static void settle_records(struct facts *facts)
+static void settle_records(struct database *database)
 {
 	const struct record *newest = NULL;
 	unsigned int engines_kept = 0;
 	size_t kept = 0;
 
-	vec_sort(&facts->records, compare_newest_first);
-	vec_each(record, &facts->records) {
+	vec_sort(&database->records, compare_newest_first);
+	vec_each(record, &database->records) {
 		if (!newest || compare_documents(newest, record) != 0) {
-			newest = &facts->records.items[kept];
+			newest = &database->records.items[kept];
 			engines_kept = 0;
 		} else if (newest->withdrawn || record->withdrawn ||
 			   engines_kept & engine_bit(record)) {
@@ -181,10 +181,10 @@ static void settle_records(struct facts *facts)
 			continue;
 		}
 		engines_kept |= engine_bit(record);
-		facts->records.items[kept++] = *record;
+		database->records.items[kept++] = *record;
 	}
-	facts->records.count = kept;
-	vec_sort(&facts->records, compare_engines);
+	database->records.count = kept;
+	vec_sort(&database->records, compare_engines);
 }
 
 static int compare_releases(const void *left_release, const void *right_release)
@@ -207,17 +207,17 @@ static void settle_releases(release_list *releases)
 	releases->count = kept;
 }
 
-void facts_settle(struct facts *facts)
+void database_settle(struct database *database)
 {
-	settle_records(facts);
-	array_each(engine, facts->engines)
+	settle_records(database);
+	array_each(engine, database->engines)
 		settle_releases(&engine->releases);
 }
 
-size_t facts_prune(struct facts *facts, const struct facts *others)
+size_t database_prune(struct database *database, const struct database *others)
 {
-	const struct facts *both[] = { facts, others };
-	size_t kept = 0, before = facts->records.count;
+	const struct database *both[] = { database, others };
+	size_t kept = 0, before = database->records.count;
 	autovec id_list wanted = { 0 };
 
 	array_each(each, both)
@@ -225,25 +225,25 @@ size_t facts_prune(struct facts *facts, const struct facts *others)
 			if (record->engine)
 				record_list_ids(record, &wanted);
 	id_list_settle(&wanted);
-	vec_each(record, &facts->records)
+	vec_each(record, &database->records)
 		if (record->engine || id_list_find(&wanted, record->id))
-			facts->records.items[kept++] = *record;
+			database->records.items[kept++] = *record;
 		else
 			record_free(record);
-	facts->records.count = kept;
+	database->records.count = kept;
 	return before - kept;
 }
 
-void upstream_facts_free(struct facts *facts)
+void database_free(struct database *database)
 {
-	vec_each(record, &facts->records)
+	vec_each(record, &database->records)
 		record_free(record);
-	vec_free(&facts->records);
-	array_each(engine, facts->engines) {
+	vec_free(&database->records);
+	array_each(engine, database->engines) {
 		vec_free(&engine->releases);
 		string_list_free(&engine->missing);
 	}
-	*facts = (struct facts){ 0 };
+	*database = (struct database){ 0 };
 }
 
 const struct release *release_from(const release_list *releases, const struct version *version)

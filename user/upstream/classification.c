@@ -1,4 +1,4 @@
-#include "upstream/judgement.h"
+#include "upstream/classification.h"
 
 const char *const impact_names[IMPACT_COUNT] = {
 	[IMPACT_ESCAPE] = "Escape",
@@ -9,17 +9,17 @@ const char *const impact_names[IMPACT_COUNT] = {
 	[IMPACT_UNCLASSIFIED] = "unclassified",
 };
 
-const struct judgement no_judgement = { .impact = IMPACT_UNCLASSIFIED };
+const struct classification no_classification = { .impact = IMPACT_UNCLASSIFIED };
 
-static const struct judgement judgements[] = {
+static const struct classification classifications[] = {
 #include "data/upstream/classes.inc"
 };
 
-const struct judgement *judgement_find(const struct engine *engine, const char *id)
+const struct classification *classification_find(const struct engine *engine, const char *id)
 {
-	array_each(judgement, judgements)
-		if (streq(judgement->id, id) && streq(judgement->engine, engine->id))
-			return judgement;
+	array_each(classification, classifications)
+		if (streq(classification->id, id) && streq(classification->engine, engine->id))
+			return classification;
 	return NULL;
 }
 

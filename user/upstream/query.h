@@ -1,20 +1,20 @@
-/* What is asked of the facts. */
+/* What is asked of the database. */
 #pragma once
 
-#include "upstream/facts.h"
+#include "upstream/database.h"
 #include "upstream/installation.h"
 
 #define DEFAULT_WINDOW_MONTHS 24
 
-struct question {
-	struct facts facts;
+struct query {
+	struct database database;
 	day_t as_of;
 	const struct engine *engine;	  /* NULL for all */
 	struct installation installation; /* of that engine */
 };
 
-#define autoquestion scoped(question_free)
+#define autoquery scoped(query_free)
 
 /* Of files that the user chose, only the engines that they speak of, if there are any. */
-bool question_covers(const struct question *question, const struct engine *engine);
-void question_free(struct question *question);
+bool query_covers(const struct query *query, const struct engine *engine);
+void query_free(struct query *query);

@@ -1,4 +1,4 @@
-/* What an advisory lets a guest do. That is a judgement, kept in data/ with its source. */
+/* What an advisory lets a guest do. That is a judgement, so it is kept in data/ with its source. */
 #pragma once
 
 #include "model/engine.h"
@@ -15,7 +15,7 @@ enum impact {
 
 extern const char *const impact_names[IMPACT_COUNT];
 
-struct judgement {
+struct classification {
 	const char *engine, *id;
 	enum impact impact;
 	const char *qualifier; /* "potential", "limited" or NULL */
@@ -23,9 +23,9 @@ struct judgement {
 	const char *pattern;   /* or NULL */
 };
 
-extern const struct judgement no_judgement;
+extern const struct classification no_classification;
 
-/* NULL where nobody has judged it. */
-const struct judgement *judgement_find(const struct engine *engine, const char *id);
+/* NULL where nobody has classified it. */
+const struct classification *classification_find(const struct engine *engine, const char *id);
 /* Sets the bit of a class named in any case, or all of them for "any". */
 int impact_parse(const char *name, unsigned int *impacts);

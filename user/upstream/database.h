@@ -74,21 +74,21 @@ struct release {
 
 typedef VEC(struct release) release_list;
 
-struct engine_facts {
+struct engine_survey {
 	release_list releases;
 	day_t surveyed;		/* when every source of advisories was last read in full */
 	day_t releases_through; /* when the list of releases was last known to be whole */
 	string_list missing;	/* advisories known to exist, which that survey lacked */
 };
 
-struct facts {
+struct database {
 	VEC(struct record) records;
-	struct engine_facts engines[ENGINE_COUNT];
+	struct engine_survey engines[ENGINE_COUNT];
 	size_t arrivals;
 	bool only_files; /* the user chose the records, so finding none is an answer */
 };
 
-#define autofacts scoped(upstream_facts_free)
+#define autodatabase scoped(database_free)
 #define autorecord scoped(record_free)
 
 void record_free(struct record *record);
@@ -114,15 +114,15 @@ void id_list_settle(id_list *ids);
 const char **id_list_find(const id_list *ids, const char *id);
 
 /* Takes what the record owns. */
-void facts_add_record(struct facts *facts, struct record *record);
+void database_add_record(struct database *database, struct record *record);
 /* False for a tag that is no upstream version. */
-bool facts_add_release(struct facts *facts, const struct engine *engine, const char *tag,
-		       day_t date);
-/* Sorts, and keeps one edition of each record and release. Call it before reading the facts. */
-void facts_settle(struct facts *facts);
+bool database_add_release(struct database *database, const struct engine *engine, const char *tag,
+			  day_t date);
+/* Sorts, and keeps one edition of each record and release. Call it before reading the database. */
+void database_settle(struct database *database);
 /* Drops the engineless records that add to nothing here or in `others`; returns their number. */
-size_t facts_prune(struct facts *facts, const struct facts *others);
-void upstream_facts_free(struct facts *facts);
+size_t database_prune(struct database *database, const struct database *others);
+void database_free(struct database *database);
 
 /* The first release that is not below the version, or NULL. */
 const struct release *release_from(const release_list *releases, const struct version *version);

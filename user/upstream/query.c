@@ -1,0 +1,27 @@
+#include "upstream/query.h"
+
+static bool has_database(const struct database *database, const struct engine *engine)
+{
+	vec_each(record, &database->records)
+		if (record->engine == engine)
+			return true;
+	return database->engines[engine_index(engine)].releases.count;
+}
+
+bool query_covers(const struct query *query, const struct engine *engine)
+{
+	if (query->engine)
+		return engine == query->engine;
+	if (!query->database.only_files || has_database(&query->database, engine))
+		return true;
+	array_each(other, upstream_engines)
+		if (has_database(&query->database, other))
+			return false;
+	return true;
+}
+
+void query_free(struct query *query)
+{
+	database_free(&query->database);
+	installation_free(&query->installation);
+}
