@@ -115,7 +115,7 @@ load ../lib/trace
 @test "with too few descriptors it works or says why" {
 	for limit in 5 8 14 20 26 32 64; do
 		rm -f "$OUT"
-		run bash -c "ulimit -n $limit; exec sandgauge trace -o '$OUT' -- '$FIXTURES/known_calls' mark 5" 3>&- 4>&-
+		run bash -c "ulimit -n $limit; exec sandgauge trace -o '$OUT' -- '$FIXTURES/known_calls' getppid 5" 3>&- 4>&-
 		if ((status == 0)); then
 			assert_row getppid '[5,0,0,0]'
 		else
