@@ -6,8 +6,9 @@ FIXTURES := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fixtures/*.c))
 
 $(BUILD)/obj/tests/%.o: WARNINGS += -Wno-unused-parameter
 
-.PHONY: test-programs bench
-test-programs: all $(UNIT_TESTS) $(FIXTURES)
+.PHONY: test-programs fixtures bench
+test-programs: all fixtures $(UNIT_TESTS)
+fixtures: $(FIXTURES)
 
 $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)

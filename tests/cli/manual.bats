@@ -73,7 +73,7 @@ teardown() {
 }
 
 @test "the binary is position independent, with RELRO, a stack guard and fortified calls" {
-	[[ $SANDGAUGE != */sanitize/* ]] || skip "the sanitizers replace these checks"
+	use_plain_build
 	run -0 readelf -W --dynamic --program-headers --dyn-syms "$SANDGAUGE"
 	for mark in 'NOW PIE' GNU_RELRO __stack_chk_fail printf_chk; do
 		assert_contains "$output" "$mark"

@@ -10,7 +10,16 @@ export PATH=$SANDGAUGE_BUILD:$PATH:/usr/sbin:/sbin
 # No test reads an advisory store that was left on the machine.
 export SANDGAUGE_STORE=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/upstream.jsonl
 # No status of ours is 99, so a sanitizer's finding never passes for an expected failure.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+# tools/test also collects the reports, for the processes whose status no test looks at.
+export ASAN_OPTIONS=exitcode=99:log_path=${SANDGAUGE_SANITIZER_LOG:-stderr}
+export UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1
+
+# For the rest of a test that the sanitizers would spoil, as they do a limit on memory.
+use_plain_build() {
+	SANDGAUGE=${SANDGAUGE_BUILD%/sanitize}/sandgauge
+	[[ -x $SANDGAUGE ]] || fail "$SANDGAUGE is not built" || return
+	PATH=${SANDGAUGE%/*}:$PATH
+}
 
 fail() {
 	echo "$*" >&2
@@ -19,7 +28,7 @@ fail() {
 
 # For what tools/test provides, so that CI must have it. Plain `skip` is for what a machine may lack.
 unavailable() {
-	[[ -z ${CI:-} ]] || fail "cannot run in CI: $*"
+	[[ -z ${CI:-} ]] || fail "cannot run in CI: $*" || exit
 	skip "$*"
 }
 

@@ -73,3 +73,16 @@ assert_getppids() {
 need_x86() {
 	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
 }
+
+# These two ask the fixture alone, so that no fault of sandgauge's can become a skip.
+need_i386() {
+	local status=0
+	need_x86
+	"$FIXTURES/known_calls" other-abis 1 || status=$?
+	((status != 128 + $(kill -l SEGV))) || skip "this kernel runs no i386 calls"
+}
+
+need_io_uring() {
+	local refusal='SYS_io_uring_setup.*: (Operation not permitted|Function not implemented)'
+	[[ ! $("$FIXTURES/known_ring" reads 1 2>&1) =~ $refusal ]] || skip "io_uring is turned off here"
+}

@@ -40,7 +40,7 @@ commands() {
 
 # bats test_tags=heavy
 @test "with few descriptors, seccomp and audit give the usual answer or say what they lack" {
-	[[ $SANDGAUGE != */sanitize/* ]] || skip "the sanitizers need descriptors of their own"
+	use_plain_build # the sanitizers need descriptors of their own
 	hold "$FIXTURES/known_denials" gated
 	local limit answer='.union.count // [.axes.stackability.layers[].applied]' expected
 	for command in seccomp "audit --axes stackability"; do

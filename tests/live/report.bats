@@ -21,8 +21,7 @@ browse() {
 }
 
 need_browser() {
-	# Ubuntu packages it only as a snap, so a machine may lack it.
-	command -v "${CHROMIUM:-chromium}" >/dev/null || skip "chromium is not installed"
+	need_program "${CHROMIUM:-chromium}"
 }
 
 @test "two audits of one engine pass the diff" {

@@ -23,8 +23,7 @@ diagnosed_as() {
 	run -0 setpriv --bounding-set -all,+bpf,+perfmon prlimit --memlock=0 \
 		sandgauge trace -p "$TARGET" -d 10ms -o "$OUT"
 	assert_json "$OUT" '.processes[0].threads | length' 2
-	# A sanitizer needs /proc.
-	[[ $SANDGAUGE != */sanitize/* ]] || return 0
+	use_plain_build # the sanitizers need /proc
 	unshare -m sh -c "mount -t tmpfs none /proc; mount -t tmpfs none /sys/kernel/tracing
 		exec sandgauge trace -p $TARGET -d 10ms -o bare.json"
 	assert_json bare.json '.processes[0].threads | length' 2

@@ -17,8 +17,8 @@ load ../lib/trace
 }
 
 @test "the ABI is decided for each call" {
-	need_x86
-	trace_fixture known_calls other-abis 1000 || skip "this kernel runs no i386 calls"
+	need_i386
+	trace_fixture known_calls other-abis 1000
 	assert_json "$OUT" '[.syscalls[] | select(.abi != "x86_64" or .name == "writev") | [.abi, .name, .calls]]' \
 		'[["i386","getpid",1000],["i386","ioctl",1000],["x32","getpid",1000]]'
 	assert_json "$OUT" '[.ioctls[] | [.name, .calls]]' '[["FIONREAD",1000]]'
@@ -252,7 +252,8 @@ load ../lib/trace
 }
 
 @test "io_uring operations are counted by opcode, whoever submits them" {
-	trace_fixture known_ring reads 100 || skip "io_uring is turned off here"
+	need_io_uring
+	trace_fixture known_ring reads 100
 	assert_json "$OUT" '[.io_uring[] | [.name, .count]]' '[["IORING_OP_READ",100]]'
 	trace_fixture known_ring polled 64
 	assert_json "$OUT" '[.io_uring[] | [.name, .count]]' '[["IORING_OP_NOP",64]]'

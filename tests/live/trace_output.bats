@@ -134,7 +134,11 @@ none_loaded() {
 }
 
 @test "SIGKILL leaves nothing loaded, no file, and the target running" {
-	bpftool version >/dev/null 2>&1 || skip "there is no bpftool for this kernel"
+	# Ubuntu's bpftool in PATH is a wrapper that insists on the running kernel's package.
+	for directory in /usr/lib/linux-tools/*; do
+		PATH=$directory:$PATH
+	done
+	need_program bpftool
 	hold "$FIXTURES/known_calls" gated 0
 	mkdir out
 	OUT=out/trace.json attach -p "$TARGET"

@@ -35,7 +35,7 @@ same_as_strace() {
 
 @test "the table is strace's to the byte where no time is shown" {
 	need_program strace
-	need_x86
+	need_i386
 	for columns in calls,errors,name name,count errors; do
 		options=(-c -U "$columns" -S name -e '!exit_group')
 		strace "${options[@]}" -o theirs "$FIXTURES/known_calls" other-abis 3

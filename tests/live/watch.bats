@@ -31,6 +31,7 @@ status_of() {
 
 @test "100,000 children leave exact totals and flat memory" {
 	local user kernel
+	use_plain_build # ASan holds on to freed memory
 	start_target wait children=20000 say=warm wait children=80000 say=done wait
 	start_watch --listen 9464 --interval 100ms -p "$(pid_of target)"
 	proceed target

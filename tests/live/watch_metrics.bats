@@ -163,7 +163,7 @@ as_deployed() {
 	need_prometheus
 	libraries=$(dirname "$(find "$UNPACKED" -name 'libsystemd-core*' | head -n 1)")
 	export LD_LIBRARY_PATH=$libraries
-	systemd-analyze --version || skip "systemd-analyze lacks a library here"
+	systemd-analyze --version || unavailable "systemd-analyze lacks a library here"
 	sed "s|^ExecStart=sandgauge|ExecStart=$SANDGAUGE|" "$DEPLOY/sandgauge-watch.service" >sandgauge-watch.service
 	run -0 env SYSTEMD_UNIT_PATH="$UNPACKED/lib/systemd/system:$UNPACKED/usr/lib/systemd/system" \
 		systemd-analyze verify --man=no ./sandgauge-watch.service
