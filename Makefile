@@ -14,7 +14,9 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ifdef SANITIZE
-PROTECTION := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1
+# -Og -g1 compiles in half the time of -O1 -g. gcc's UBSan honours log_path only if it is static.
+PROTECTION := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1 \
+	$(if $(findstring clang,$(CC)),,-static-libasan -static-libubsan -Wno-maybe-uninitialized)
 else
 PROTECTION := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
 	-fstack-clash-protection
