@@ -65,9 +65,11 @@ assert_lacks() {
 }
 
 # assert_json FILE FILTER EXPECTED: EXPECTED is as `jq -c` prints it. jq 1.7 keeps 10.0 as it is
-# written, unless it is computed with.
+# written, unless it is computed with. jq 1.6 takes seven times as long to start as gojq does, so it
+# is asked only if gojq, which sorts keys, does not give the expected answer.
 assert_json() {
 	local found
+	found=$(gojq -c "$2" "$1" 2>/dev/null) && [[ $found == "$3" ]] && return
 	found=$(jq -c "$2" "$1")
 	[[ $found == "$3" ]] || fail "$2: expected $3, got $found"
 }

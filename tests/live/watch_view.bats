@@ -105,6 +105,7 @@ assert_restored() {
 
 @test "every way out gives the terminal back" {
 	local ending
+	type_line 'ASAN_OPTIONS+=:handle_segv=0'
 	for ending in q C-c C-\\ TERM HUP SEGV ABRT; do
 		open_view
 		if [[ $ending == [A-Z][A-Z]* ]]; then signal_view "$ending"; else terminal send-keys "$ending"; fi
