@@ -7,6 +7,9 @@ SHELL_FILES := $(sort $(filter %.bash %.bats %.sh,$(SCRIPT_FILES)) \
 PYTHON_FILES := $(sort $(filter %.py,$(SCRIPT_FILES)) \
 	$(shell grep -lE '^.!/.*python3$$' $(SCRIPT_FILES)))
 TIDY_STAMPS := $(patsubst %,$(BUILD)/lint/%.tidy,$(filter %.c,$(C_FILES)))
+# How many states the analyzer explores in one function. With its own default, 225000, which the
+# release suite uses, clang-tidy takes four times as long.
+ANALYZER_NODES ?= 25000
 
 .PHONY: lint lint-format lint-scripts format
 lint: lint-format lint-scripts $(TIDY_STAMPS)
@@ -27,7 +30,8 @@ $(BUILD)/lint/%.tidy: TIDY_FLAGS = $(SOURCE_FLAGS)
 $(BUILD)/lint/bpf/%.tidy: TIDY_FLAGS = $(BPF_FLAGS)
 $(BUILD)/lint/%.tidy: % .clang-tidy | generated
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -Xclang -analyzer-config \
+		-Xclang max-nodes=$(ANALYZER_NODES) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $@.d $<
 	@touch $@
 
