@@ -34,7 +34,7 @@ static const struct adapter docker_adapter = {
 		FRONT_END_EFFORTS,
 		[LAYER_USER_NS] = { LAYER_STACK_REDEPLOY, "\"userns-remap\" in daemon.json" },
 	},
-	.native_layers = ALL_LAYERS & ~LAYER_BIT(LAYER_SELINUX) & ~LAYER_BIT(LAYER_USER_NS),
+	.native_layers = FRONT_END_LAYERS,
 	.state_size = sizeof(struct front_end),
 	.start = start,
 	.processes = front_end_processes,

@@ -178,7 +178,7 @@ static const struct adapter microsandbox_adapter = {
 	.pin_file = "Cargo.toml",
 	.efforts = UNIT_FILE_EFFORTS("the unit that runs msb"),
 	/* Another user could not write msb's state, and that would be no fault of the engine. */
-	.wrapped_layers = ALL_LAYERS & ~LAYER_BIT(LAYER_USER_NS),
+	.wrapped_layers = UNIT_FILE_LAYERS & ~LAYER_BIT(LAYER_USER_NS),
 	.state_size = sizeof(struct microsandbox),
 	.start = start,
 	.processes = processes,

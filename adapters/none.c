@@ -1,4 +1,5 @@
 /* The bare host: the negative control, against which every leak and primitive should show. */
+#include "adapters/drivers/unit_file.h"
 #include "base/file_write.h"
 #include "sandbox/sandbox.h"
 
@@ -46,7 +47,7 @@ static const struct adapter none_adapter = {
 	.position = 90,
 	.summary = "the bare host, as the negative control",
 	.class = SANDBOX_NONE,
-	.wrapped_layers = ALL_LAYERS,
+	.wrapped_layers = UNIT_FILE_LAYERS,
 	.state_size = sizeof(struct none_state),
 	.start = none_start,
 	.processes = none_processes,

@@ -254,9 +254,9 @@ static const char *const oci_variants[] = { "default", "hardened", "privileged",
 
 #define OCI_ADAPTER                                                                            \
 	.takes = TAKES_BINARY | TAKES_ENGINE_ARGS | TAKES_CONFIG, .variants = oci_variants,    \
-	.native_layers = ALL_LAYERS, .state_size = sizeof(struct runtime), .start = oci_start, \
-	.processes = oci_processes, .put = oci_bundle_put, .run = oci_run, .stop = oci_stop,   \
-	.sweep = oci_sweep, .remedy = oci_remedy
+	.native_layers = OCI_SPEC_LAYERS, .state_size = sizeof(struct runtime),                \
+	.start = oci_start, .processes = oci_processes, .put = oci_bundle_put, .run = oci_run, \
+	.stop = oci_stop, .sweep = oci_sweep, .remedy = oci_remedy
 
 #define OCI_EFFORTS                                                                               \
 	[LAYER_SECCOMP] = { LAYER_STACK_POLICY, "linux.seccomp in config.json" },                 \

@@ -38,7 +38,7 @@ static const struct adapter podman_adapter = {
 		FRONT_END_EFFORTS,
 		[LAYER_USER_NS] = { LAYER_STACK_TRIVIAL, "--userns auto, or --uidmap" },
 	},
-	.native_layers = ALL_LAYERS & ~LAYER_BIT(LAYER_SELINUX),
+	.native_layers = FRONT_END_LAYERS | LAYER_BIT(LAYER_USER_NS),
 	.state_size = sizeof(struct front_end),
 	.start = start,
 	.processes = front_end_processes,

@@ -24,6 +24,11 @@ struct front_end {
 	(TAKES_BINARY | TAKES_ENGINE_ARGS | TAKES_RUNTIME | TAKES_IMAGE | TAKES_RUN_ARGS | \
 	 TAKES_CONTAINER)
 
+/* The layers that --stack can ask both for. */
+#define FRONT_END_LAYERS                                                                    \
+	(LAYER_BIT(LAYER_SECCOMP) | LAYER_BIT(LAYER_APPARMOR) | LAYER_BIT(LAYER_CAP_DROP) | \
+	 LAYER_BIT(LAYER_NO_NEW_PRIVS) | LAYER_BIT(LAYER_PIDS_MAX))
+
 /* The efforts that the two have in common, for the braces of `.efforts`. */
 #define FRONT_END_EFFORTS                                                                   \
 	[LAYER_SECCOMP] = { LAYER_STACK_POLICY, "--security-opt seccomp=PROFILE.json" },    \

@@ -15,3 +15,9 @@
 		[LAYER_PIDS_MAX] = { LAYER_STACK_REDEPLOY, "TasksMax= on " unit },               \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The layers that a unit has a setting for. */
+#define UNIT_FILE_LAYERS                                                                         \
+	(LAYER_BIT(LAYER_SECCOMP) | LAYER_BIT(LAYER_APPARMOR) | LAYER_BIT(LAYER_SELINUX) |       \
+	 LAYER_BIT(LAYER_CAP_DROP) | LAYER_BIT(LAYER_NO_NEW_PRIVS) | LAYER_BIT(LAYER_PIDS_MAX) | \
+	 LAYER_BIT(LAYER_USER_NS))

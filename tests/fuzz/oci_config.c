@@ -3,7 +3,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct hardening all = { ALL_LAYERS, "{}", .apparmor_profile = "a", .selinux_label = "b" };
+	struct hardening all = { OCI_SPEC_LAYERS, "{}", .apparmor_profile = "a",
+				 .selinux_label = "b" };
 	autofree char *input = xstrndup((const char *)data, size), *output = NULL;
 	autojson cJSON *config = NULL, *again = NULL;
 

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			abort();
 	}
 	*vec_push(&record.tasks) = (struct task_posture){ 1, 1, ROLE_ENGINE };
-	task_postures_add_report(text, &record.tasks);
+	task_postures_add_report(&record.host, text, &record.tasks);
 	stack_read_layers(&record);
 	stack_judge(&record, &outcome);
 	if (layer_judge(&record, LAYER_SECCOMP).result == LAYER_PASS)

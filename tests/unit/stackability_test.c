@@ -1,5 +1,4 @@
 /* Reads postures from a made-up /proc and /sys, which is the only SELinux host that we have. */
-#include <linux/seccomp.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -240,13 +239,14 @@ static void seccomp_is_on_exactly_where_only_a_leader_may_lack_it(void **state)
 
 			*vec_push(&tasks) =
 				(struct task_posture){ 1, tid, ROLE_ENGINE,
-						       .seccomp_mode =
-							       filtered ? SECCOMP_MODE_FILTER : 0 };
+						       .layers[LAYER_SECCOMP].state =
+							       filtered ? STATE_ON : STATE_OFF };
 			on &= filtered || (tid == 1 && threads > 1);
 		}
 		*vec_push(&tasks) = (struct task_posture){ 9, 9, ROLE_WORKLOAD,
-							   .seccomp_mode = random_below(&seed, 3) };
-		layer_read(LAYER_SECCOMP, &(struct host_posture){ 0 }, &tasks, &reading);
+							   .layers[LAYER_SECCOMP].state =
+								   random_below(&seed, 3) };
+		layer_read(LAYER_SECCOMP, &tasks, &reading);
 		assert_int_equal(reading.engine.state, on ? STATE_ON : STATE_OFF);
 		assert_int_equal(reading.engine.threads, threads);
 	}

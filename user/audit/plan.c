@@ -2,29 +2,16 @@
 
 #include <strings.h>
 
-#define OPTION(bit, flag, member)                                     \
-	{                                                             \
-		bit, flag, offsetof(struct sandbox_options, member),  \
-			sizeof(((struct sandbox_options *)0)->member) \
-	}
+#define PLACE(bit, member, type, flag, letter, ...)                            \
+	{ TAKES_##bit, flag, letter, offsetof(struct sandbox_options, member), \
+	  sizeof(option_field_##type) },
 
 static const struct option_place {
 	enum adapter_option bit;
 	const char *flag;
+	char letter;
 	size_t offset, size;
-} option_places[] = {
-	OPTION(TAKES_BINARY, "--binary", binary),
-	OPTION(TAKES_ENGINE_ARGS, "--engine-arg", engine_args),
-	OPTION(TAKES_CONFIG, "--config", config),
-	OPTION(TAKES_KERNEL, "--kernel", kernel),
-	OPTION(TAKES_RUNTIME, "--runtime", runtime),
-	OPTION(TAKES_IMAGE, "--image", image),
-	OPTION(TAKES_RUN_ARGS, "--run-arg", run_args),
-	OPTION(TAKES_CONTAINER, "--container", container),
-	OPTION(TAKES_URL, "--url", url),
-	OPTION(TAKES_PIDS, "-p", pids),
-	OPTION(TAKES_EXEC, "--exec", exec),
-};
+} option_places[] = { ADAPTER_OPTIONS(PLACE) };
 
 static bool is_given(const struct sandbox_options *options, const struct option_place *place)
 {
@@ -85,7 +72,10 @@ static int refuse_option(const struct option_place *place)
 	vec_each(adapter, &all)
 		if ((*adapter)->takes & place->bit)
 			buffer_printf(&takers, "%s%s", takers.size ? ", " : "", (*adapter)->name);
-	return fail_input(EINVAL, "%s is only for these adapters: %s", place->flag,
+	if (place->letter)
+		return fail_input(EINVAL, "-%c is only for these adapters: %s", place->letter,
+				  buffer_text(&takers));
+	return fail_input(EINVAL, "--%s is only for these adapters: %s", place->flag,
 			  buffer_text(&takers));
 }
 

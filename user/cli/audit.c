@@ -17,6 +17,8 @@ struct settings {
 
 #define AUDIT(member) offsetof(struct settings, audit.member)
 #define SANDBOX(member) offsetof(struct settings, audit.sandbox.member)
+#define ADAPTER_OPTION(bit, member, type, flag, letter, value, help) \
+	{ flag, letter, value, &option_##type, SANDBOX(member), help },
 
 static const struct option_spec options[] = {
 	{ "variant", 0, "NAME", &option_text, SANDBOX(variant),
@@ -37,24 +39,8 @@ static const struct option_spec options[] = {
 	  "keep serial numbers, addresses and host names in the evidence" },
 	{ "timeout", 0, "TIME", &option_duration, SANDBOX(timeout),
 	  "the limit on starting, and on each step in the guest (default 60s)" },
-	{ "exec", 0, "PREFIX", &option_text, SANDBOX(exec),
-	  "audit a running sandbox: words that run a program in it with standard input attached" },
-	{ "pid", 'p', "PID", &option_pids, SANDBOX(pids),
-	  "a running sandbox's engine on this host; repeatable" },
-	{ "binary", 0, "PATH", &option_text, SANDBOX(binary),
-	  "the engine's program, if not the installed one" },
-	{ "engine-arg", 0, "ARG", &option_texts, SANDBOX(engine_args),
-	  "one more argument for the engine; repeatable" },
-	{ "config", 0, "FILE", &option_text, SANDBOX(config), "your own OCI config.json" },
-	{ "kernel", 0, "FILE", &option_text, SANDBOX(kernel), "a microVM's guest kernel" },
-	{ "runtime", 0, "NAME", &option_text, SANDBOX(runtime),
-	  "the runtime that docker or podman is to use" },
-	{ "image", 0, "NAME", &option_text, SANDBOX(image), "the image or template to start" },
-	{ "run-arg", 0, "ARG", &option_texts, SANDBOX(run_args),
-	  "one more argument for the product's run or create command; repeatable" },
-	{ "container", 0, "NAME", &option_text, SANDBOX(container),
-	  "audit this running docker or podman container, and leave it running" },
-	{ "url", 0, "URL", &option_text, SANDBOX(url), "the address of a product's API" },
+	/* clang-format off */
+	ADAPTER_OPTIONS(ADAPTER_OPTION)
 	{ "engine", 0, "NAME", &option_text, AUDIT(engine),
 	  "the engine, where it cannot be recognised" },
 	{ "version", 0, "VERSION", &option_text, AUDIT(version), "the engine's version, likewise" },
@@ -62,6 +48,7 @@ static const struct option_spec options[] = {
 	  "when this version was chosen, as YYYY-MM-DD" },
 	{ "as-of", 0, "DATE", &option_text, AUDIT(as_of),
 	  "judge the public record as on this day, not today" },
+	/* clang-format on */
 	{ 0 },
 };
 

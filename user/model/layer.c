@@ -1,15 +1,16 @@
 #include "model/layer.h"
 
+const struct layer_type *layer_type(enum layer layer)
+{
+	registry_each(entry, layers)
+		if ((*entry)->id == layer)
+			return *entry;
+	abort();
+}
+
 const char *layer_name(enum layer layer)
 {
-	static const char *const names[] = {
-		[LAYER_SECCOMP] = "seccomp",   [LAYER_APPARMOR] = "apparmor",
-		[LAYER_SELINUX] = "selinux",   [LAYER_USER_NS] = "user-ns",
-		[LAYER_CAP_DROP] = "cap-drop", [LAYER_NO_NEW_PRIVS] = "no-new-privs",
-		[LAYER_PIDS_MAX] = "pids-max",
-	};
-
-	return names[layer];
+	return layer_type(layer)->name;
 }
 
 const char *layer_result_name(enum layer_result result)

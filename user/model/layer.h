@@ -1,9 +1,13 @@
-/* The hardening layers that a host can put around an engine. */
+/*
+ * The hardening layers that a host can put around an engine. A layer is a name in this list and one
+ * file in user/sandbox/layers/, which fills in a struct layer_type.
+ */
 #pragma once
 
 #include <linux/filter.h>
 
-#include "base/memory.h"
+#include "base/buffer.h"
+#include "base/registry.h"
 
 enum layer {
 	LAYER_SECCOMP,
@@ -17,7 +21,6 @@ enum layer {
 };
 
 #define LAYER_BIT(layer) (1U << (layer))
-#define ALL_LAYERS (LAYER_BIT(LAYER_COUNT) - 1)
 
 enum layer_result {
 	LAYER_INCONCLUSIVE,
@@ -47,7 +50,44 @@ struct hardening {
 	struct sock_fprog seccomp_program; /* the same, compiled */
 	const char *apparmor_profile;	   /* the name of one that is loaded */
 	const char *selinux_label;
+	char *cgroup_procs; /* of the cgroup that a wrapped process joins */
 };
+
+enum layer_state {
+	STATE_UNKNOWN,
+	STATE_OFF,
+	STATE_ON,
+};
+
+struct host_posture;
+struct thread_files;
+
+/* Add one with REGISTRY_ADD(layers, row). A `directory` is a run directory. */
+struct layer_type {
+	enum layer id;
+	const char *name;
+	bool needs_policy; /* someone must write one before it can be turned on */
+
+	/* Optional. Why this host cannot give the layer, or NULL. */
+	const char *(*host_lacks)(struct host_posture *host);
+	/* Whether it is on for one thread. `value` says what the thread has. */
+	enum layer_state (*read)(const struct thread_files *thread, struct buffer *value);
+
+	/* Optional. Readies a policy to try, which lasts until sweep() is given the directory. */
+	int (*load_policy)(const char *directory, struct hardening *hardening);
+	int (*sweep)(const char *directory);
+	/* Optional. That policy as a file for the user, to be freed. */
+	char *(*policy_text)(const char *name);
+
+	/* Optional. Makes what wrap() needs, before the fork. */
+	int (*prepare_wrap)(const char *directory, struct hardening *hardening);
+	/* Puts the layer on the calling process, between fork and exec, as a systemd unit would. */
+	int (*wrap)(const struct hardening *hardening);
+	int wrap_position;  /* each wrap() gives up something that an earlier one needs */
+	const char *remedy; /* the line of a systemd unit that does what wrap() does */
+};
+
+REGISTRY_DECLARE(layers, struct layer_type);
 
 static inline bool hardening_has(const struct hardening *hardening, enum layer layer)
 {
@@ -60,5 +100,6 @@ static inline bool layer_is_addable(enum layer_result result)
 	       result == LAYER_STACK_REDEPLOY;
 }
 
+const struct layer_type *layer_type(enum layer layer);
 const char *layer_name(enum layer layer);
 const char *layer_result_name(enum layer_result result);

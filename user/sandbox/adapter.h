@@ -6,8 +6,8 @@
 
 #include "base/child.h"
 #include "base/registry.h"
-#include "host/procfs.h"
 #include "model/layer.h"
+#include "sandbox/options.h"
 
 struct sandbox;
 
@@ -38,31 +38,6 @@ struct guest_command {
 	size_t output_limit;	 /* for each stream; 4 MiB if 0; never 0 for an adapter */
 };
 
-/* What the user asked for. An option that an adapter does not take is refused for it. */
-struct sandbox_options {
-	const char *variant; /* for an adapter with variants, never NULL */
-	const char *binary, *config, *kernel, *runtime, *image, *container, *url, *exec;
-	string_list engine_args, run_args;
-	pid_list pids;
-	uint64_t timeout;      /* for one step, such as starting or one guest command */
-	bool needs_host_tools; /* --heavy or --workload: lend the guest the host's /usr if possible
-				*/
-};
-
-enum adapter_option {
-	TAKES_BINARY = 1 << 0,
-	TAKES_ENGINE_ARGS = 1 << 1,
-	TAKES_CONFIG = 1 << 2,
-	TAKES_KERNEL = 1 << 3,
-	TAKES_RUNTIME = 1 << 4,
-	TAKES_IMAGE = 1 << 5,
-	TAKES_RUN_ARGS = 1 << 6,
-	TAKES_CONTAINER = 1 << 7,
-	TAKES_URL = 1 << 8,
-	TAKES_PIDS = 1 << 9,
-	TAKES_EXEC = 1 << 10,
-};
-
 /* What it takes to add a layer that is off. */
 struct layer_effort {
 	enum layer_result result; /* LAYER_INCONCLUSIVE, the zero, where that is not known */
@@ -87,6 +62,7 @@ struct adapter {
 	 * For --stack, as masks of LAYER_BIT(): the layers of sandbox->hardening that start() turns
 	 * on through the engine's own settings, and those that sandbox_launch() is to put around
 	 * the engine as a systemd unit would. For a layer in neither, the declared effort stands.
+	 * An adapter lists them one by one, so that a new layer is never claimed for it.
 	 */
 	unsigned int native_layers, wrapped_layers;
 

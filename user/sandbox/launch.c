@@ -6,17 +6,16 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "sandbox/own_cgroups.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/tag.h"
-#include "sandbox/wrap.h"
 
 struct launch {
 	struct sandbox *sandbox;
 	enum process_role role;
 	const struct child_spec *wanted;
 	struct child_spec spec;
-	struct wrapping wrapping;
+	struct hardening hardening;
+	VEC(const struct layer_type *) wrapped; /* in the order in which they go on */
 	enum layer *refused; /* shared with the child; LAYER_COUNT unless wrapping failed */
 
 	/* child_start() returns only after the exec, so a thread must tell the observer. */
@@ -62,7 +61,12 @@ static int prepare_child(void *context)
 		TRY(launch->wanted->prepare(launch->wanted->context));
 	if (launch->observing)
 		TRY(wait_for_observer(launch->child_end));
-	return wrap_self(&launch->wrapping, launch->refused);
+	vec_each(layer, &launch->wrapped) {
+		*launch->refused = (*layer)->id;
+		TRY((*layer)->wrap(&launch->hardening));
+		*launch->refused = LAYER_COUNT;
+	}
+	return 0;
 }
 
 static int start_observing(struct launch *launch)
@@ -80,10 +84,16 @@ static int start_observing(struct launch *launch)
 	return 0;
 }
 
+static int compare_wrap_positions(const void *left, const void *right)
+{
+	return compare_values((*(const struct layer_type *const *)left)->wrap_position,
+			      (*(const struct layer_type *const *)right)->wrap_position);
+}
+
 static int prepare_wrapping(struct launch *launch)
 {
 	struct sandbox *sandbox = launch->sandbox;
-	struct hardening *hardening = &launch->wrapping.hardening;
+	struct hardening *hardening = &launch->hardening;
 	void *shared;
 
 	*hardening = sandbox->hardening;
@@ -98,10 +108,15 @@ static int prepare_wrapping(struct launch *launch)
 		return fail_host_errno("cannot wrap the launch");
 	launch->refused = shared;
 	*launch->refused = LAYER_COUNT;
-	if (!hardening_has(hardening, LAYER_PIDS_MAX))
-		return 0;
-	return own_cgroups_limit_pids(sandbox->directory, HARDENING_PIDS_MAX,
-				      &launch->wrapping.cgroup_procs);
+	registry_each(layer, layers) {
+		if (!hardening_has(hardening, (*layer)->id))
+			continue;
+		*vec_push(&launch->wrapped) = *layer;
+		if ((*layer)->prepare_wrap)
+			TRY((*layer)->prepare_wrap(sandbox->directory, hardening));
+	}
+	vec_sort(&launch->wrapped, compare_wrap_positions);
+	return 0;
 }
 
 static int launch_begin(struct launch *launch, struct sandbox *sandbox, enum process_role role,
@@ -143,7 +158,8 @@ static int launch_end(struct launch *launch, int rc)
 		munmap(launch->refused, sizeof(enum layer));
 	close_fd(&launch->child_end);
 	close_fd(&launch->observer_end);
-	free(launch->wrapping.cgroup_procs);
+	free(launch->hardening.cgroup_procs);
+	vec_free(&launch->wrapped);
 	return rc;
 }
 

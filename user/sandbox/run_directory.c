@@ -12,7 +12,6 @@
 #include "base/file.h"
 #include "base/file_write.h"
 #include "sandbox/adapter.h"
-#include "sandbox/apparmor.h"
 #include "sandbox/own_cgroups.h"
 #include "sandbox/tag.h"
 
@@ -211,7 +210,9 @@ int run_directory_remove(const char *directory)
 	kill_noted_processes(directory);
 	TRY(tag_kill_all(run_directory_id(directory)));
 	TRY(own_cgroups_remove(directory));
-	TRY(apparmor_unload(directory));
+	registry_each(layer, layers)
+		if ((*layer)->sweep)
+			TRY((*layer)->sweep(directory));
 	if (swept < 0)
 		return fail_host(-swept, "%s", why);
 	TRY(directory_remove(directory));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "adapters/drivers/microvm/channel.h"
+#include "adapters/drivers/unit_file.h"
 #include "sandbox/sandbox.h"
 
 #define MICROVM_MEMORY_MIB 512
@@ -47,10 +48,10 @@ int microvm_run(struct sandbox *sandbox, const struct guest_command *command,
 		struct child_result *result);
 void microvm_stop(struct sandbox *sandbox);
 
-/* A VMM is one process, so whoever starts it can put any layer around it. */
+/* A VMM is one process, so whoever starts it can put layers around it. */
 #define MICROVM_ADAPTER                                                                            \
 	.takes = TAKES_BINARY | TAKES_ENGINE_ARGS | TAKES_KERNEL, .class = SANDBOX_MICROVM,        \
-	.wrapped_layers = ALL_LAYERS, .state_size = sizeof(struct microvm),                        \
+	.wrapped_layers = UNIT_FILE_LAYERS, .state_size = sizeof(struct microvm),                  \
 	.processes = microvm_processes, .put = microvm_put, .run = microvm_run,                    \
 	.stop = microvm_stop,                                                                      \
 	.efforts[LAYER_APPARMOR] = { LAYER_STACK_POLICY, "start the VMM under a profile" },        \

@@ -4,6 +4,12 @@
 #include "base/json.h"
 #include "model/layer.h"
 
+/* The layers that a spec has a member for. */
+#define OCI_SPEC_LAYERS                                                                          \
+	(LAYER_BIT(LAYER_SECCOMP) | LAYER_BIT(LAYER_APPARMOR) | LAYER_BIT(LAYER_SELINUX) |       \
+	 LAYER_BIT(LAYER_CAP_DROP) | LAYER_BIT(LAYER_NO_NEW_PRIVS) | LAYER_BIT(LAYER_PIDS_MAX) | \
+	 LAYER_BIT(LAYER_USER_NS))
+
 /* What `runc spec` gives if `path` is NULL. */
 int oci_config_load(const char *path, cJSON **config);
 /* Whether the members that we edit have the types that the edits need. */

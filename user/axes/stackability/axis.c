@@ -1,6 +1,5 @@
 /* The stackability axis: which layers are on, and what it takes to add the others. */
 #include "axes/stackability/stack.h"
-#include "sandbox/wrap.h"
 
 #define ECHOES "3"
 #define ECHOED "sandgauge\nsandgauge\nsandgauge\n"
@@ -46,7 +45,7 @@ int stack_run_workload(struct sandbox *sandbox, const struct audit_settings *set
 }
 
 /* A container's exec can give a command more than its init has. This never changes a result. */
-static void ask_guest(struct sandbox *sandbox, task_postures *tasks)
+static void ask_guest(struct sandbox *sandbox, struct stack_record *record)
 {
 	scoped(child_result_free) struct child_result result = { 0 };
 	const char *probe;
@@ -56,7 +55,7 @@ static void ask_guest(struct sandbox *sandbox, task_postures *tasks)
 		    sandbox,
 		    &(struct guest_command){ ARGV(probe, "posture"), .output_limit = REPORT_LIMIT },
 		    &result) == 0)
-		task_postures_add_report(buffer_text(&result.out), tasks);
+		task_postures_add_report(&record->host, buffer_text(&result.out), &record->tasks);
 }
 
 static void take_declared_effort(const struct sandbox *sandbox, enum layer layer,
@@ -66,7 +65,8 @@ static void take_declared_effort(const struct sandbox *sandbox, enum layer layer
 	found->native = sandbox->adapter->native_layers & LAYER_BIT(layer);
 	if (found->declared.result == LAYER_INCONCLUSIVE && !found->native && !sandbox->borrowed &&
 	    sandbox->adapter->wrapped_layers & LAYER_BIT(layer))
-		found->declared = (struct layer_effort){ LAYER_STACK_REDEPLOY, wrap_remedy(layer) };
+		found->declared =
+			(struct layer_effort){ LAYER_STACK_REDEPLOY, layer_type(layer)->remedy };
 }
 
 static int measure(struct audit *audit, void *state)
@@ -81,7 +81,7 @@ static int measure(struct audit *audit, void *state)
 	if (record->workload_tried && stack_run_workload(sandbox, audit->settings) < 0)
 		record->workload_error = xstrdup(error_message());
 	else if (record->workload_tried && record->class == SANDBOX_CONTAINER)
-		ask_guest(sandbox, &record->tasks);
+		ask_guest(sandbox, record);
 	stack_read_layers(record);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
 		take_declared_effort(sandbox, layer, &record->layers[layer]);

@@ -3,11 +3,8 @@
  */
 #include "axes/stackability/own_profile.h"
 #include "axes/stackability/stack.h"
-#include "base/file_write.h"
 #include "base/signals.h"
-#include "sandbox/apparmor.h"
 #include "sandbox/run_directory.h"
-#include "sandbox/wrap.h"
 
 struct experiment {
 	struct audit *audit;
@@ -15,19 +12,19 @@ struct experiment {
 	struct hardening hardening; /* what each layer needs; `layers` is set for each trial */
 	struct own_profiles profiles;
 	size_t profile; /* the one in `hardening` */
-	char *apparmor_directory;
-	int apparmor_lock;
+	char *policy_directory;
+	int policy_lock;
 };
 
 static void experiment_free(struct experiment *experiment)
 {
 	own_profiles_free(&experiment->profiles);
-	if (!experiment->apparmor_directory)
+	if (!experiment->policy_directory)
 		return;
-	if (run_directory_remove(experiment->apparmor_directory) < 0)
-		notice("our AppArmor profile may still be loaded: %s", error_message());
-	close_fd(&experiment->apparmor_lock);
-	free(experiment->apparmor_directory);
+	if (run_directory_remove(experiment->policy_directory) < 0)
+		notice("a policy of ours may still be loaded: %s", error_message());
+	close_fd(&experiment->policy_lock);
+	free(experiment->policy_directory);
 }
 
 static void use_profile(struct experiment *experiment, size_t index)
@@ -42,28 +39,20 @@ static void use_profile(struct experiment *experiment, size_t index)
 
 static int prepare_policy(struct experiment *experiment, enum layer layer)
 {
-	switch (layer) {
-	case LAYER_SECCOMP:
+	const struct layer_type *type = layer_type(layer);
+
+	if (layer == LAYER_SECCOMP) {
 		audit_progress(experiment->audit, "tracing the engine for a seccomp profile");
 		TRY(own_profiles_make(experiment->audit, experiment->record->layers[layer].native,
 				      &experiment->profiles));
 		use_profile(experiment, 0);
-		return 0;
-	case LAYER_APPARMOR:
-		TRY(run_directory_create(NULL, &experiment->apparmor_directory,
-					 &experiment->apparmor_lock));
-		experiment->hardening.apparmor_profile =
-			run_directory_id(experiment->apparmor_directory);
-		return apparmor_load(experiment->apparmor_directory);
-	case LAYER_SELINUX:
-		if (!experiment->record->host.selinux_enforcing)
-			return fail_host(ENOTSUP, "SELinux is permissive on this host");
-		experiment->hardening.selinux_label = HARDENING_SELINUX_LABEL;
-		/* Writing here only asks whether the loaded policy has the context. */
-		return control_file_write("/sys/fs/selinux/context", HARDENING_SELINUX_LABEL);
-	default:
-		return 0;
 	}
+	if (!type->load_policy)
+		return 0;
+	if (!experiment->policy_directory)
+		TRY(run_directory_create(NULL, &experiment->policy_directory,
+					 &experiment->policy_lock));
+	return type->load_policy(experiment->policy_directory, &experiment->hardening);
 }
 
 /* `state` is on only if every layer of the trial is. */
@@ -81,7 +70,7 @@ static int confirm(struct sandbox *sandbox, const struct host_posture *host, str
 
 		if (!(trial->layers & LAYER_BIT(layer)))
 			continue;
-		layer_read(layer, host, &tasks, &reading);
+		layer_read(layer, &tasks, &reading);
 		if (!alone)
 			buffer_printf(&effect, "%s%s: ", effect.size ? "; " : "",
 				      layer_name(layer));
@@ -174,8 +163,8 @@ static void write_remedy(const struct experiment *experiment, enum layer layer)
 	struct hardening shown = experiment->hardening;
 
 	shown.apparmor_profile = REMEDY_PROFILE_NAME;
-	if (layer == LAYER_APPARMOR)
-		found->policy = apparmor_profile_text(REMEDY_PROFILE_NAME);
+	if (layer_type(layer)->policy_text)
+		found->policy = layer_type(layer)->policy_text(REMEDY_PROFILE_NAME);
 	if (found->native && adapter->remedy)
 		found->remedy = adapter->remedy(&shown, layer);
 	if (found->native && !found->remedy && found->declared.how)
@@ -185,7 +174,7 @@ static void write_remedy(const struct experiment *experiment, enum layer layer)
 			"[Service]\n%s",
 			layer == LAYER_SECCOMP
 				? experiment->profiles.tries.items[experiment->profile].unit_lines
-				: wrap_remedy(layer));
+				: layer_type(layer)->remedy);
 }
 
 int stack_experiment(struct audit *audit, struct stack_record *record)

@@ -1,13 +1,7 @@
 /* Whether a layer is on, from the postures of a sandbox's threads. Pure. */
 #pragma once
 
-#include "axes/stackability/posture.h"
-
-enum layer_state {
-	STATE_UNKNOWN,
-	STATE_OFF,
-	STATE_ON,
-};
+#include "sandbox/posture.h"
 
 /* Threads of one role that read the same. */
 struct evidence {
@@ -32,9 +26,5 @@ struct layer_reading {
 };
 
 /* The reading points into `tasks`. */
-void layer_read(enum layer layer, const struct host_posture *host, const task_postures *tasks,
-		struct layer_reading *reading);
+void layer_read(enum layer layer, const task_postures *tasks, struct layer_reading *reading);
 void layer_reading_free(struct layer_reading *reading);
-
-/* Whether the thread is in a user namespace of its own. */
-bool task_has_user_namespace(const struct host_posture *host, const struct task_posture *task);

@@ -5,8 +5,7 @@ void stack_read_layers(struct stack_record *record)
 	/* A user namespace outlives the sysctl that forbids new ones. */
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
 		if (!record->host.lacks[layer] || (layer == LAYER_USER_NS && record->host.uid_map))
-			layer_read(layer, &record->host, &record->tasks,
-				   &record->layers[layer].reading);
+			layer_read(layer, &record->tasks, &record->layers[layer].reading);
 }
 
 void trial_free(struct trial *trial)

@@ -8,9 +8,7 @@ static enum layer_result effort_that_worked(const struct layer_record *found, en
 		return LAYER_STACK_REDEPLOY;
 	if (layer_is_addable(found->declared.result))
 		return found->declared.result;
-	return layer == LAYER_SECCOMP || layer == LAYER_APPARMOR || layer == LAYER_SELINUX
-		       ? LAYER_STACK_POLICY
-		       : LAYER_STACK_TRIVIAL;
+	return layer_type(layer)->needs_policy ? LAYER_STACK_POLICY : LAYER_STACK_TRIVIAL;
 }
 
 struct layer_verdict layer_judge(const struct stack_record *record, enum layer layer)
@@ -108,7 +106,7 @@ static void find_root_powers(const struct stack_record *record, struct axis_outc
 	bool administers = false, regains = false, owns_root_files = false;
 
 	vec_each(task, &record->tasks) {
-		bool contained = task_has_user_namespace(&record->host, task);
+		bool contained = task->layers[LAYER_USER_NS].state == STATE_ON;
 
 		if (task->role == ROLE_HELPER || !task->tid)
 			continue;

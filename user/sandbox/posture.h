@@ -7,29 +7,21 @@
 struct host_posture {
 	const char *root;		/* put before /proc and /sys: empty except in tests */
 	const char *lacks[LAYER_COUNT]; /* why the host cannot give the layer, or NULL */
-	bool selinux_enforcing;
-	uint64_t capabilities; /* our bounding set */
-	char *uid_map;	       /* ours */
+	uint64_t capabilities;		/* our bounding set */
+	char *uid_map;			/* ours */
 	cgroup_mounts cgroups;
-	const struct cgroup_mount *pids_hierarchy;
 };
 
-struct pids_posture {
-	char *cgroup; /* the one with the lowest limit, else the thread's own; NULL if unreadable */
-	bool limited, inherited;
-	bool delegated; /* the thread's own cgroup has the controller */
-	uint64_t limit;
-};
-
-/* A NULL string could not be read. */
 struct task_posture {
 	pid_t pid, tid; /* 0 for a guest's own report */
 	enum process_role role;
-	char *comm;
-	uint64_t euid, seccomp_mode, seccomp_filters, no_new_privs;
+	char *comm; /* NULL if it could not be read */
+	uint64_t euid, no_new_privs;
 	uint64_t permitted, bounding;
-	char *apparmor, *selinux, *uid_map;
-	struct pids_posture pids;
+	struct thread_layer {
+		enum layer_state state;
+		char *value;
+	} layers[LAYER_COUNT];
 };
 
 typedef VEC(struct task_posture) task_postures;
@@ -41,5 +33,25 @@ void host_posture_free(struct host_posture *host);
 int task_postures_read(const struct host_posture *host, const host_processes *processes,
 		       task_postures *tasks);
 /* Appends what the probe's `posture` applet printed. False if that makes no sense. */
-bool task_postures_add_report(const char *report, task_postures *tasks);
+bool task_postures_add_report(const struct host_posture *host, const char *report,
+			      task_postures *tasks);
 void task_postures_free(task_postures *tasks);
+
+/* The rest is for layers. */
+
+struct thread_files {
+	const struct host_posture *host;
+	const struct task_posture *task;
+	const char *status;    /* the text of that file, or the guest's report */
+	const char *directory; /* under /proc; NULL for a guest's report */
+};
+
+/* A file without its last newline, to be freed; NULL if `directory` is, or it cannot be read. */
+char *posture_file(const char *directory, const char *name);
+
+static inline enum layer_state layer_says(struct buffer *value, enum layer_state state,
+					  const char *text)
+{
+	buffer_printf(value, "%s", text);
+	return state;
+}
