@@ -8,7 +8,7 @@
 VERSION := 0.1.0
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 PKG_CONFIG ?= pkg-config
-LIBRARIES := libbpf libelf zlib libseccomp libcjson libcurl libmicrohttpd
+LIBRARIES := libbpf libelf zlib libseccomp libcjson libcurl libmicrohttpd libmd libcap
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -25,7 +25,7 @@ SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iuser -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PROTECTION) -fPIE -MMD -MP
 LINK = $(CC) $(CFLAGS) $(PROTECTION) $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
-LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread -lm
+LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunistring -pthread -lm
 
 SOURCES := $(sort $(shell find user adapters -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)

@@ -6,6 +6,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/parse.h"
+#include "base/phrase.h"
 #include "base/signals.h"
 #include "model/ioctl_names.h"
 
@@ -32,6 +33,24 @@ static void escapes_for_each_style(void **state)
 
 		assert_string_equal(escaped, example->escaped);
 	}
+}
+
+static void widths_are_those_of_a_terminal(void **state)
+{
+	assert_int_equal(text_width("abc"), 3);
+	assert_int_equal(text_width("e\u0301a\u0323\u0308"), 2);
+	assert_int_equal(text_width("\u65e5\u672c\u231a"), 6);
+}
+
+static void long_lists_end_in_a_count(void **state)
+{
+	static const char *const expected[] = { "", "a", "a and b", "a, b and c",
+						"a, b and 2 more" };
+	const char *letters[] = { "a", "b", "c", "d" };
+
+	for (size_t count = 0; count < ARRAY_SIZE(expected); count++)
+		assert_string_equal(name_some(&(name_list){ letters, count }, 2).text,
+				    expected[count]);
 }
 
 static void random_bytes_give_valid_json_and_no_controls(void **state)
@@ -117,8 +136,8 @@ static void text_is_read_as_people_save_it(void **state)
 		{ "\xef\xbb\xbfx\r\ny", 7 },
 		{ "\xff\xfex\0\r\0\n\0y\0", 10 },
 		{ "\xfe\xff\0x\0\n\0y", 8 },
-		{ "x\0\n\0y\0", 6 },
 	};
+	autobuffer struct buffer unmarked = { 0 };
 
 	array_each(example, cases) {
 		autobuffer struct buffer text = { 0 };
@@ -127,6 +146,8 @@ static void text_is_read_as_people_save_it(void **state)
 		assert_ok(text_normalise(&text));
 		assert_string_equal(text.data, "x\ny");
 	}
+	buffer_append(&unmarked, "x\0y\0", 4);
+	assert_fails_with(text_normalise(&unmarked), "byte order mark");
 }
 
 static void durations(void **state)
@@ -194,6 +215,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(escapes_for_each_style),
+		cmocka_unit_test(widths_are_those_of_a_terminal),
+		cmocka_unit_test(long_lists_end_in_a_count),
 		cmocka_unit_test(random_bytes_give_valid_json_and_no_controls),
 		cmocka_unit_test(json_keeps_64_bit_numbers),
 		cmocka_unit_test(json_errors_name_the_cause),

@@ -1,10 +1,10 @@
 #include <fcntl.h>
+#include <md5.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/child.h"
 #include "base/file.h"
-#include "base/md5.h"
 #include "host/discover/binary.h"
 #include "host/discover/package.h"
 #include "host/discover/recognise.h"
@@ -142,17 +142,14 @@ static void a_replaced_file_is_of_no_package(void **state)
 	static const char status[] =
 		"Package: runc\nStatus: deinstall ok config-files\nVersion: 1.0.1-1\n\n"
 		"Package: runc\nStatus: install ok installed\nVersion: 1.1.5-1\n";
-	char root[] = "/tmp/sandgauge-root-XXXXXX", digest[MD5_HEX_SIZE];
+	char root[] = "/tmp/sandgauge-root-XXXXXX", digest[MD5_DIGEST_STRING_LENGTH];
 	autofree char *info = xasprintf("%s/var/lib/dpkg/info", mkdtemp(root));
 	autofree char *path = xasprintf("%s/runc", root), *sums = NULL;
 	autobuffer struct buffer file = { 0 };
 	struct engine_identity packaged, replaced;
-	autoclose int fd = -1;
 
 	elf_sample(&TEXT_SECTION(".rodata", RUNC), 1, &file);
-	fd = file_of(file.data, file.size);
-	assert_ok(md5_of_fd(fd, digest));
-	sums = xasprintf("%s  usr/sbin/runc\n", digest);
+	sums = xasprintf("%s  usr/sbin/runc\n", MD5Data((uint8_t *)file.data, file.size, digest));
 	assert_ok(child_run_checked(&(struct child_spec){ ARGV("mkdir", "-p", info) }, NULL));
 	put_file(info, "runc:amd64.md5sums", sums, strlen(sums));
 	put_file(info, "../status", status, strlen(status));
@@ -170,27 +167,6 @@ static void a_replaced_file_is_of_no_package(void **state)
 	assert_string_equal(packaged.package, "runc");
 	expect(replaced, "runc", "");
 	assert_null(replaced.package_source);
-}
-
-static void md5_agrees_with_md5sum(void **state)
-{
-	static const size_t sizes[] = { 0, 1, 55, 56, 63, 64, 65, 65536, 65536 + 119, 200000 };
-	autofree char *data = xcalloc(200000, 1);
-	uint64_t seed = 1;
-
-	for (size_t i = 0; i < 200000; i++)
-		data[i] = (char)random_next(&seed);
-	array_each(size, sizes) {
-		const struct child_spec md5sum = { ARGV("md5sum"), .input = data,
-						   .input_size = *size };
-		scoped(child_result_free) struct child_result result = { 0 };
-		autoclose int fd = file_of(data, *size);
-		char digest[MD5_HEX_SIZE];
-
-		assert_ok(md5_of_fd(fd, digest));
-		assert_ok(child_run_checked(&md5sum, &result));
-		assert_contains(result.out.data, digest);
-	}
 }
 
 static void a_name_cannot_forge_the_fields_after_it(void **state)
@@ -269,7 +245,6 @@ int main(void)
 		cmocka_unit_test(go_and_package_notes_give_versions),
 		cmocka_unit_test(a_package_version_gives_upstreams),
 		cmocka_unit_test(a_replaced_file_is_of_no_package),
-		cmocka_unit_test(md5_agrees_with_md5sum),
 		cmocka_unit_test(a_name_cannot_forge_the_fields_after_it),
 		cmocka_unit_test(ids_and_paths_are_picked_out),
 		cmocka_unit_test(sandboxes_are_named_by_their_options),

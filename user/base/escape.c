@@ -1,6 +1,8 @@
 #include "base/escape.h"
 
 #include <ctype.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
 #include "base/buffer.h"
 
@@ -15,11 +17,6 @@ static const struct range invisible[] = {
 	{ 0xfff9, 0xfffb }, { 0xfffe, 0xffff },
 };
 
-static const struct range double_width[] = {
-	{ 0x1100, 0x115f }, { 0x2e80, 0xa4cf }, { 0xac00, 0xd7a3 },   { 0xf900, 0xfaff },
-	{ 0xfe30, 0xfe6f }, { 0xff00, 0xff60 }, { 0x1f300, 0x1faff }, { 0x20000, 0x3fffd },
-};
-
 /* The ASCII characters that mean something in each style. */
 static const char *const special[] = {
 	[ESCAPE_TERMINAL] = "",	      [ESCAPE_JSON] = "\"\\",
@@ -27,34 +24,12 @@ static const char *const special[] = {
 	[ESCAPE_PROMETHEUS] = "\"\\",
 };
 
-static bool within(uint32_t code, const struct range *ranges, size_t count)
+static bool is_invisible(ucs4_t code)
 {
-	for (size_t i = 0; i < count; i++)
-		if (code >= ranges[i].first && code <= ranges[i].last)
+	array_each(range, invisible)
+		if (code >= range->first && code <= range->last)
 			return true;
 	return false;
-}
-
-/* Returns the length of the character at text, or 0 if it is not valid UTF-8. */
-static size_t decode(const unsigned char *text, uint32_t *code)
-{
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	size_t length = *text < 0x80 ? 1 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : 2;
-
-	*code = *text;
-	if (length == 1)
-		return 1;
-	if (*text < 0xc0 || *text > 0xf4)
-		return 0;
-	*code &= 0xff >> (length + 1);
-	for (size_t i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (text[i] & 0x3f);
-	}
-	if (*code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff))
-		return 0;
-	return length;
 }
 
 /* An underscore inside a word is no emphasis, and syscall names are full of them. */
@@ -70,18 +45,18 @@ static size_t replace(enum escape_style style, const unsigned char *at, const ch
 		      char replacement[16])
 {
 	const char *backslash = strchr(special[style], '\\') ? "\\\\" : "\\";
-	uint32_t code;
-	size_t length = decode(at, &code);
+	ucs4_t code;
+	int length = u8_strmbtouc(&code, at);
 
 	replacement[0] = '\0';
-	if (length == 0) {
+	if (length < 0) {
 		snprintf(replacement, 16, "%sx%02x", backslash, *at);
 		return 1;
 	}
 	if (code >= 0x20 && code < 0x7f) {
 		if (is_special(style, at, start))
 			snprintf(replacement, 16, style == ESCAPE_HTML ? "&#%d;" : "\\%c", *at);
-	} else if (within(code, invisible, ARRAY_SIZE(invisible))) {
+	} else if (is_invisible(code)) {
 		if (style == ESCAPE_JSON)
 			snprintf(replacement, 16, "\\u%04x", code);
 		else
@@ -135,14 +110,5 @@ char *escape_text(enum escape_style style, const char *text)
 
 size_t text_width(const char *escaped)
 {
-	size_t width = 0;
-
-	while (*escaped) {
-		uint32_t code;
-		size_t length = decode((const unsigned char *)escaped, &code);
-
-		width += length > 2 && within(code, double_width, ARRAY_SIZE(double_width)) ? 2 : 1;
-		escaped += length ? length : 1;
-	}
-	return width;
+	return u8_strwidth((const uint8_t *)escaped, "UTF-8");
 }

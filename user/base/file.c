@@ -119,13 +119,7 @@ static const char *utf16_encoding(const struct buffer *text)
 {
 	if (begins_with_bytes(text, "\xff\xfe"))
 		return "UTF-16LE";
-	if (begins_with_bytes(text, "\xfe\xff"))
-		return "UTF-16BE";
-	/* With no mark, ASCII text shows as every other byte being zero. */
-	if (text->size < 4 || !text->data[0] == !text->data[1] ||
-	    !text->data[0] != !text->data[2] || !text->data[1] != !text->data[3])
-		return NULL;
-	return text->data[0] ? "UTF-16LE" : "UTF-16BE";
+	return begins_with_bytes(text, "\xfe\xff") ? "UTF-16BE" : NULL;
 }
 
 static int convert_to_utf8(struct buffer *text, const char *encoding)
@@ -162,7 +156,9 @@ int text_normalise(struct buffer *text)
 		TRY(convert_to_utf8(text, encoding));
 	for (size_t i = begins_with_bytes(text, "\xef\xbb\xbf") ? 3 : 0; i < text->size; i++) {
 		if (text->data[i] == '\0')
-			return fail_input(EINVAL, "not text: byte %zu is NUL", i);
+			return fail_input(
+				EINVAL,
+				"not text: byte %zu is NUL (UTF-16 needs its byte order mark)", i);
 		if (text->data[i] != '\r' || text->data[i + 1] != '\n')
 			text->data[kept++] = text->data[i];
 	}

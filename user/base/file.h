@@ -15,5 +15,5 @@ int fd_write_all(int fd, const void *data, size_t size);
 int input_read_bytes(const char *path, struct buffer *into);
 /* The same, then text_normalise(). */
 int input_read_text(const char *path, struct buffer *into);
-/* Turns UTF-16 into UTF-8, drops a byte order mark and turns CRLF into LF. Refuses a NUL. */
+/* Reads a byte order mark, giving UTF-8 without one, and turns CRLF into LF. Refuses a NUL. */
 int text_normalise(struct buffer *text);

@@ -1,23 +1,35 @@
 #include "base/phrase.h"
 
+#include <unistr.h>
+
 #include "base/buffer.h"
 #include "base/terminal.h"
 
+char *join_items(const char *const *items, size_t count, const char *separator, size_t most)
+{
+	/* "and 1 more" takes as much room as the item would. */
+	size_t shown = most && count > most + 1 ? most : count;
+	struct buffer text = { 0 };
+
+	for (size_t i = 0; i < shown; i++)
+		buffer_printf(&text, "%s%s", i ? separator : "", items[i]);
+	if (shown < count)
+		buffer_printf(&text, " and %s more", format_count(count - shown).text);
+	return text.data ?: xstrdup("");
+}
+
 struct phrase name_some(const name_list *names, size_t most)
 {
-	/* "and 1 more" takes as much room as the name would. */
-	size_t shown = names->count <= most + 1 ? names->count : most;
-	autobuffer struct buffer text = { 0 };
+	bool last_apart = names->count > 1 && names->count <= most + 1;
+	scoped(string_list_free) string_list brief = { 0 };
+	autofree char *text = NULL;
 	struct phrase result;
 
-	for (size_t i = 0; i < shown; i++) {
-		if (i)
-			buffer_printf(&text, i + 1 == names->count ? " and " : ", ");
-		buffer_printf(&text, "%.60s", names->items[i]);
-	}
-	if (shown < names->count)
-		buffer_printf(&text, " and %zu more", names->count - shown);
-	snprintf(result.text, sizeof(result.text), "%s", buffer_text(&text));
+	vec_each(name, names)
+		say(&brief, "%.60s", *name);
+	text = join_items((const char *const *)brief.items, brief.count - last_apart, ", ", most);
+	snprintf(result.text, sizeof(result.text), "%s%s%s", text, last_apart ? " and " : "",
+		 last_apart ? brief.items[brief.count - 1] : "");
 	return result;
 }
 
@@ -45,11 +57,7 @@ void say(string_list *sentences, const char *format, ...)
 
 char *join(const string_list *parts, const char *separator)
 {
-	struct buffer text = { 0 };
-
-	vec_each(part, parts)
-		buffer_printf(&text, "%s%s", part == parts->items ? "" : separator, *part);
-	return text.data ?: xstrdup("");
+	return join_some(parts, separator, 0);
 }
 
 struct phrase thread_role(const char *comm)
@@ -68,9 +76,13 @@ struct phrase clipped(const char *text, size_t most)
 	size_t length = 0, kept = 0, characters = 0;
 	struct phrase result;
 
-	for (; text[length] && characters <= most; length++)
-		if ((text[length] & 0xc0) != 0x80 && ++characters == most)
+	while (text[length] && characters <= most) {
+		int size = u8_strmblen((const uint8_t *)text + length);
+
+		if (++characters == most)
 			kept = length;
+		length += size > 0 ? size : 1;
+	}
 	snprintf(result.text, sizeof(result.text), "%.*s%s",
 		 (int)(characters > most ? kept : length), text, characters > most ? "…" : "");
 	return result;

@@ -34,6 +34,10 @@ bool name_list_has(const name_list *names, const char *name);
 printf_like(2) void say(string_list *sentences, const char *format, ...);
 /* The caller frees the result. */
 char *join(const string_list *parts, const char *separator);
+/* The same for any VEC of strings, ending in "and 4 more" past `most`, which 0 lifts. */
+#define join_some(list, separator, most) \
+	join_items((const char *const *)(list)->items, (list)->count, (separator), (most))
+char *join_items(const char *const *items, size_t count, const char *separator, size_t most);
 
 /* At most `most` characters, the last being an ellipsis where some were cut. */
 struct phrase clipped(const char *text, size_t most);

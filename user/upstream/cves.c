@@ -1,6 +1,7 @@
 #include "upstream/cves.h"
 
 #include "base/buffer.h"
+#include "base/phrase.h"
 
 #define GATE_IDS_SHOWN 8
 
@@ -148,17 +149,10 @@ void cves_free(struct cves *cves)
 	vec_free(&cves->engines);
 }
 
-static void add_cause(struct buffer *causes, size_t *count, const char *what, const char *why)
-{
-	if (++*count <= GATE_IDS_SHOWN)
-		buffer_printf(causes, "%s%s (%s)", causes->size ? ", " : "", what, why);
-}
-
 char *cves_gate(const struct cves *cves, unsigned int impacts)
 {
 	const struct installation *installation = &cves->query->installation;
-	autobuffer struct buffer causes = { 0 };
-	size_t count = 0;
+	scoped(string_list_free) string_list causes = { 0 };
 
 	if (installation->text && !version_is_set(&installation->version))
 		return xasprintf("%s cannot be placed among upstream's versions",
@@ -166,19 +160,16 @@ char *cves_gate(const struct cves *cves, unsigned int impacts)
 	impacts |= 1U << IMPACT_UNCLASSIFIED;
 	vec_each(own, &cves->engines) {
 		if (own->signal == SIGNAL_NOT_COLLECTED)
-			add_cause(&causes, &count, own->history.engine->id, "not collected");
+			say(&causes, "%s (not collected)", own->history.engine->id);
 		vec_each(row, &own->rows) {
 			enum answer counts =
 				installation->text ? row->exposure.affected : row->in_window;
 			enum impact impact = row->advisory->classification->impact;
 
 			if (counts != ANSWER_NO && impacts & 1U << impact)
-				add_cause(&causes, &count, row->advisory->id,
-					  counts == ANSWER_YES ? impact_names[impact]
-							       : "undecided");
+				say(&causes, "%s (%s)", row->advisory->id,
+				    counts == ANSWER_YES ? impact_names[impact] : "undecided");
 		}
 	}
-	if (count > GATE_IDS_SHOWN)
-		buffer_printf(&causes, " and %zu more", count - GATE_IDS_SHOWN);
-	return take(causes.data);
+	return causes.count ? join_some(&causes, ", ", GATE_IDS_SHOWN) : NULL;
 }

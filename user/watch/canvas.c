@@ -1,6 +1,7 @@
 #include "watch/canvas.h"
 
 #include <stdarg.h>
+#include <unistr.h>
 
 #include "base/escape.h"
 
@@ -24,9 +25,11 @@ void canvas_move(struct canvas *canvas, int row, int column)
 
 static void cut_to_width(char *text, int width)
 {
-	for (size_t end = strlen(text); text_width(text) > (size_t)width; text[end] = '\0')
-		while (((unsigned char)text[--end] & 0xc0) == 0x80)
-			continue;
+	uint8_t *start = (uint8_t *)text, *end = start + strlen(text);
+	ucs4_t last;
+
+	while (text_width(text) > (size_t)width && (end = (uint8_t *)u8_prev(&last, end, start)))
+		*end = '\0';
 }
 
 void canvas_field(struct canvas *canvas, int width, enum tone tone, const char *format, ...)

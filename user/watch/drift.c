@@ -9,7 +9,7 @@ const char *const drift_kind_names[DRIFT_KIND_COUNT] = {
 };
 
 /* What makes two events the same one. */
-struct subject {
+struct event_key {
 	enum drift_kind kind;
 	bool is_ioctl;
 	enum abi abi;
@@ -17,7 +17,7 @@ struct subject {
 	uint16_t depth;
 };
 
-struct judgement {
+struct comparison {
 	const struct drift_memory *baseline;
 	struct drift_memory *memory;
 	const struct trace_process *process;
@@ -25,20 +25,20 @@ struct judgement {
 	drift_list *events;
 };
 
-static struct subject of_syscall(enum drift_kind kind, const struct syscall_row *row)
+static struct event_key of_syscall(enum drift_kind kind, const struct syscall_row *row)
 {
-	return (struct subject){ .kind = kind, .abi = row->abi, .number = row->nr };
+	return (struct event_key){ .kind = kind, .abi = row->abi, .number = row->nr };
 }
 
-static struct subject of_ioctl(enum drift_kind kind, const struct ioctl_row *row)
+static struct event_key of_ioctl(enum drift_kind kind, const struct ioctl_row *row)
 {
-	return (struct subject){ kind, true, ABI_NATIVE, row->request };
+	return (struct event_key){ kind, true, ABI_NATIVE, row->request };
 }
 
-static uint64_t key_of(struct subject subject)
+static uint64_t key_of(struct event_key what)
 {
-	return (uint64_t)subject.kind << 56 | (uint64_t)subject.is_ioctl << 52 |
-	       (uint64_t)subject.abi << 48 | (uint64_t)subject.depth << 32 | subject.number;
+	return (uint64_t)what.kind << 56 | (uint64_t)what.is_ioctl << 52 |
+	       (uint64_t)what.abi << 48 | (uint64_t)what.depth << 32 | what.number;
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -46,33 +46,33 @@ static int compare_keys(const void *left, const void *right)
 	return compare_values(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static bool knows(const struct drift_memory *memory, struct subject subject)
+static bool knows(const struct drift_memory *memory, struct event_key what)
 {
-	uint64_t key = key_of(subject);
+	uint64_t key = key_of(what);
 
 	return memory && memory->keys.count &&
 	       bsearch(&key, memory->keys.items, memory->keys.count, sizeof(key), compare_keys);
 }
 
 /* Named calls are few, so a flood of made-up numbers can never crowd one out. */
-static bool is_open_ended(struct subject subject)
+static bool is_open_ended(struct event_key what)
 {
-	if (subject.kind >= DRIFT_FILTER)
-		return subject.kind == DRIFT_FILTER;
-	return subject.is_ioctl ? !ioctl_name(subject.abi, subject.number)
-				: !syscall_name(subject.abi, (int32_t)subject.number);
+	if (what.kind >= DRIFT_FILTER)
+		return what.kind == DRIFT_FILTER;
+	return what.is_ioctl ? !ioctl_name(what.abi, what.number)
+			     : !syscall_name(what.abi, (int32_t)what.number);
 }
 
-static bool remember(struct drift_memory *memory, struct subject subject, uint32_t limit)
+static bool remember(struct drift_memory *memory, struct event_key what, uint32_t limit)
 {
-	uint64_t key = key_of(subject);
+	uint64_t key = key_of(what);
 
-	if (knows(memory, subject))
+	if (knows(memory, what))
 		return true;
-	if (is_open_ended(subject)) {
-		if (memory->open_keys[subject.kind] >= limit)
+	if (is_open_ended(what)) {
+		if (memory->open_keys[what.kind] >= limit)
 			return false;
-		memory->open_keys[subject.kind]++;
+		memory->open_keys[what.kind]++;
 	}
 	vec_find_or_insert(&memory->keys, &key, compare_keys);
 	return true;
@@ -121,67 +121,67 @@ int drift_load_baseline(struct drift_memory *baseline, const char *path)
 	return 0;
 }
 
-static void report(const struct judgement *judgement, struct subject subject, uint64_t count)
+static void report(const struct comparison *comparison, struct event_key what, uint64_t count)
 {
 	struct drift_event *event;
 
-	if (!count || knows(judgement->baseline, subject) || knows(judgement->memory, subject))
+	if (!count || knows(comparison->baseline, what) || knows(comparison->memory, what))
 		return;
-	if (!remember(judgement->memory, subject, DRIFT_OPEN_KEY_LIMIT)) {
-		report(judgement, (struct subject){ DRIFT_OVERFLOW }, DRIFT_OPEN_KEY_LIMIT);
+	if (!remember(comparison->memory, what, DRIFT_OPEN_KEY_LIMIT)) {
+		report(comparison, (struct event_key){ DRIFT_OVERFLOW }, DRIFT_OPEN_KEY_LIMIT);
 		return;
 	}
-	event = vec_push(judgement->events);
-	*event = (struct drift_event){ .kind = subject.kind,
-				       .is_ioctl = subject.is_ioctl,
-				       .abi = subject.abi,
-				       .number = subject.number,
+	event = vec_push(comparison->events);
+	*event = (struct drift_event){ .kind = what.kind,
+				       .is_ioctl = what.is_ioctl,
+				       .abi = what.abi,
+				       .number = what.number,
 				       .count = count };
-	if (judgement->thread) {
-		event->pid = judgement->process->pid;
-		event->tid = judgement->thread->tid;
-		memcpy(event->comm, judgement->thread->comm, COMM_SIZE);
+	if (comparison->thread) {
+		event->pid = comparison->process->pid;
+		event->tid = comparison->thread->tid;
+		memcpy(event->comm, comparison->thread->comm, COMM_SIZE);
 	}
 }
 
-static void judge_filters(const struct judgement *judgement)
+static void check_filters(const struct comparison *comparison)
 {
-	const struct trace_thread *thread = judgement->thread;
-	uint32_t usual = judgement->memory->usual_filters;
+	const struct trace_thread *thread = comparison->thread;
+	uint32_t usual = comparison->memory->usual_filters;
 
-	if (judgement->baseline && judgement->baseline->usual_filters > usual)
-		usual = judgement->baseline->usual_filters;
+	if (comparison->baseline && comparison->baseline->usual_filters > usual)
+		usual = comparison->baseline->usual_filters;
 	/* A folded row no longer says how deep the stack became. */
 	if (thread->filters_added && (thread->filters > usual || !usual))
-		report(judgement,
-		       (struct subject){ DRIFT_FILTER, .number = thread->tid,
-					 .depth = thread->filters },
+		report(comparison,
+		       (struct event_key){ DRIFT_FILTER, .number = thread->tid,
+					   .depth = thread->filters },
 		       thread->filters ?: thread->filters_added);
 }
 
-void drift_judge(const struct drift_memory *baseline, struct drift_memory *memory,
+void drift_check(const struct drift_memory *baseline, struct drift_memory *memory,
 		 const struct trace_process *process, drift_list *events)
 {
 	vec_each(thread, &process->threads) {
-		const struct judgement judgement = { baseline, memory, process, thread, events };
+		const struct comparison comparison = { baseline, memory, process, thread, events };
 
 		vec_each(row, &thread->counts.syscalls) {
-			report(&judgement, of_syscall(DRIFT_SYSCALL, row),
+			report(&comparison, of_syscall(DRIFT_SYSCALL, row),
 			       outcomes_reached(&row->n));
-			report(&judgement, of_syscall(DRIFT_DENIAL, row), row->n.denied);
+			report(&comparison, of_syscall(DRIFT_DENIAL, row), row->n.denied);
 		}
 		vec_each(row, &thread->counts.ioctls) {
-			report(&judgement, of_ioctl(DRIFT_IOCTL, row), outcomes_reached(&row->n));
-			report(&judgement, of_ioctl(DRIFT_DENIAL, row), row->n.denied);
+			report(&comparison, of_ioctl(DRIFT_IOCTL, row), outcomes_reached(&row->n));
+			report(&comparison, of_ioctl(DRIFT_DENIAL, row), row->n.denied);
 		}
-		judge_filters(&judgement);
+		check_filters(&comparison);
 	}
 }
 
-void drift_judge_losses(struct drift_memory *memory, uint64_t lost, drift_list *events)
+void drift_check_losses(struct drift_memory *memory, uint64_t lost, drift_list *events)
 {
-	report(&(struct judgement){ .memory = memory, .events = events },
-	       (struct subject){ DRIFT_LOST }, lost);
+	report(&(struct comparison){ .memory = memory, .events = events },
+	       (struct event_key){ DRIFT_LOST }, lost);
 }
 
 void drift_memory_free(struct drift_memory *memory)

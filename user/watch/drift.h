@@ -46,8 +46,8 @@ void drift_learn(struct drift_memory *memory, const struct trace_process *proces
 int drift_load_baseline(struct drift_memory *baseline, const char *path);
 
 /* These append what neither memory holds, without time or sandbox, and add it to `memory`. */
-void drift_judge(const struct drift_memory *baseline, struct drift_memory *memory,
+void drift_check(const struct drift_memory *baseline, struct drift_memory *memory,
 		 const struct trace_process *process, drift_list *events);
-void drift_judge_losses(struct drift_memory *memory, uint64_t lost, drift_list *events);
+void drift_check_losses(struct drift_memory *memory, uint64_t lost, drift_list *events);
 
 void drift_memory_free(struct drift_memory *memory);

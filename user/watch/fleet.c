@@ -125,7 +125,7 @@ static void absorb_process(struct fleet *fleet, struct interval *interval,
 	if (sandbox->learning)
 		drift_learn(&sandbox->memory, process);
 	else if (interval->judged)
-		drift_judge(fleet->policy.baseline, &sandbox->memory, process, &interval->drift);
+		drift_check(fleet->policy.baseline, &sandbox->memory, process, &interval->drift);
 	attribute(fleet, sandbox, interval, first);
 }
 
@@ -135,7 +135,7 @@ static void judge_losses(struct fleet *fleet, struct watched *sandbox, struct in
 	size_t first = interval->drift.count;
 
 	if (interval->judged)
-		drift_judge_losses(sandbox ? &sandbox->memory : &fleet->memory, lost,
+		drift_check_losses(sandbox ? &sandbox->memory : &fleet->memory, lost,
 				   &interval->drift);
 	attribute(fleet, sandbox, interval, first);
 }

@@ -10,7 +10,7 @@
 int watch_stream_open(struct watch_stream *stream, int fd, enum stream_style style)
 {
 	stream->style = style;
-	return outbox_open(&stream->outbox, fd);
+	return write_queue_open(&stream->queue, fd);
 }
 
 static int send_interval(struct watch_stream *stream, const struct interval *interval)
@@ -26,7 +26,7 @@ static int send_interval(struct watch_stream *stream, const struct interval *int
 		watch_print_interval(interval, stream->style == STREAM_TEXT, out);
 	if (fclose(out) != 0)
 		return fail_host_errno("cannot write the result");
-	return outbox_put(&stream->outbox, text, size);
+	return write_queue_put(&stream->queue, text, size);
 }
 
 static int send_backlog(struct watch_stream *stream)
@@ -38,7 +38,7 @@ static int send_backlog(struct watch_stream *stream)
 
 int watch_stream_put(struct watch_stream *stream, const struct interval *interval)
 {
-	if (stream->outbox.unwritten > UNREAD_LIMIT) {
+	if (stream->queue.unwritten > UNREAD_LIMIT) {
 		interval_fold(&stream->backlog, interval);
 		return 0;
 	}
@@ -50,11 +50,11 @@ int watch_stream_close(struct watch_stream *stream)
 {
 	int rc = send_backlog(stream);
 
-	return outbox_close(&stream->outbox) ?: rc;
+	return write_queue_close(&stream->queue) ?: rc;
 }
 
 void watch_stream_abandon(struct watch_stream *stream)
 {
 	interval_free(&stream->backlog);
-	worker_stop(&stream->outbox.worker);
+	worker_stop(&stream->queue.worker);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "watch/interval.h"
-#include "watch/outbox.h"
+#include "watch/write_queue.h"
 
 enum stream_style {
 	STREAM_JSON,
@@ -11,7 +11,7 @@ enum stream_style {
 };
 
 struct watch_stream {
-	struct outbox outbox;
+	struct write_queue queue;
 	enum stream_style style;
 	struct interval backlog;
 };

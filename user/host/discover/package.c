@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <glob.h>
+#include <md5.h>
 
 #include "base/file.h"
-#include "base/md5.h"
 #include "host/discover/binary.h"
 #include "host/discover/host.h"
 #include "host/procfs.h"
@@ -107,9 +107,10 @@ void package_look_up(const char *path, int fd, struct engine_identity *identity)
 	autofree char *name = xasprintf("/%s", basename(path));
 	autofree char *owner = NULL, *version = NULL;
 	autobuffer struct buffer status = { 0 };
-	char digest[MD5_HEX_SIZE];
+	autofree char *opened = xasprintf("/proc/self/fd/%d", fd);
+	char digest[MD5_DIGEST_STRING_LENGTH];
 
-	if (file_read(status_path, DOCUMENT_SIZE_LIMIT, &status) < 0 || md5_of_fd(fd, digest) < 0)
+	if (file_read(status_path, DOCUMENT_SIZE_LIMIT, &status) < 0 || !MD5File(opened, digest))
 		return;
 	owner = find_owner(digest, name);
 	version = owner ? dpkg_status_version(buffer_text(&status), owner) : NULL;

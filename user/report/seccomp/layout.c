@@ -1,6 +1,7 @@
 #include "report/seccomp/layout.h"
 
 #include "base/buffer.h"
+#include "base/phrase.h"
 
 #define LABEL_WIDTH 22
 #define NARROWEST_TEXT 30
@@ -31,23 +32,10 @@ void print_labelled(FILE *out, enum tone tone, const char *label, const char *te
 	} while (*text);
 }
 
-char *words_joined(const string_list *words, const char *separator, size_t limit)
-{
-	size_t shown = limit && words->count > limit + 1 ? limit : words->count;
-	struct buffer text = { 0 };
-
-	buffer_append(&text, "", 0);
-	for (size_t i = 0; i < shown; i++)
-		buffer_printf(&text, "%s%s", i ? separator : "", words->items[i]);
-	if (shown < words->count)
-		buffer_printf(&text, " and %zu more", words->count - shown);
-	return text.data;
-}
-
 void print_names(FILE *out, enum tone tone, const char *label, const string_list *names)
 {
 	autofree char *counted = xasprintf("%s (%zu)", label, names->count);
-	autofree char *text = words_joined(names, " ", 0);
+	autofree char *text = join_some(names, " ", 0);
 
 	if (names->count)
 		print_labelled(out, tone, counted, text);

@@ -7,7 +7,3 @@
 void print_labelled(FILE *out, enum tone tone, const char *label, const char *text);
 /* "label (3)  a b c", or nothing for no names. */
 void print_names(FILE *out, enum tone tone, const char *label, const string_list *names);
-/*
- * Past `limit` words, which 0 lifts, it says how many more there are. The caller frees the result.
- */
-char *words_joined(const string_list *words, const char *separator, size_t limit);

@@ -1,5 +1,6 @@
 #include "report/seccomp/text.h"
 
+#include "base/phrase.h"
 #include "page/table.h"
 #include "report/seccomp/layout.h"
 
@@ -72,7 +73,7 @@ static void print_findings(FILE *out, const finding_list *findings, bool everyth
 
 	vec_each(finding, findings) {
 		autofree char *subjects =
-			words_joined(&finding->subjects, ", ", everything ? 0 : SUBJECTS_SHOWN);
+			join_some(&finding->subjects, ", ", everything ? 0 : SUBJECTS_SHOWN);
 		autofree char *text =
 			xasprintf("[%s] %s", grade_name(finding->severity), finding->message);
 
@@ -120,14 +121,14 @@ static void print_denials(FILE *out, const struct abi_ceiling *abi, bool everyth
 	vec_each(group, &groups) {
 		bool listed = everything || group->names.count <= DENIALS_SHOWN;
 		autofree char *label = xasprintf("denied (%zu)", group->names.count);
-		autofree char *names = words_joined(&group->names, " ", 0);
+		autofree char *names = join_some(&group->names, " ", 0);
 		autofree char *text = xasprintf("%s%s%s", group->action.text, listed ? ": " : "",
 						listed ? names : "");
 
 		print_labelled(out, TONE_ACCENT, label, text);
 	}
 	action_list_labels(&abi->unknown_numbers, &labels);
-	unknown = words_joined(&labels, ", ", SUBJECTS_SHOWN);
+	unknown = join_some(&labels, ", ", SUBJECTS_SHOWN);
 	print_labelled(out, TONE_ACCENT, "unknown numbers", unknown);
 }
 
@@ -154,7 +155,7 @@ static void print_reach(FILE *out, const struct ceiling *ceiling)
 			xasprintf("%s: %zu call%s", abi_name(ceiling->abis.items[i].abi), count,
 				  plural(count));
 	}
-	text = words_joined(&others, ", ", 0);
+	text = join_some(&others, ", ", 0);
 	print_labelled(out, TONE_ACCENT, "other ABIs", text);
 	vec_each(primitive, &ceiling->primitives)
 		if (primitive->via.count)

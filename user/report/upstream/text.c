@@ -1,5 +1,6 @@
 #include "report/upstream/text.h"
 
+#include "base/phrase.h"
 #include "page/table.h"
 
 #define IDS_SHOWN 3
@@ -213,13 +214,9 @@ void fuzzing_print(FILE *out, const posture_list *postures)
 
 static void add_news(struct table *table, const id_list *ids)
 {
-	autobuffer struct buffer text = { 0 };
+	autofree char *text = join_some(ids, ", ", IDS_SHOWN);
 
-	for (size_t i = 0; i < ids->count && i < IDS_SHOWN; i++)
-		buffer_printf(&text, "%s%s", i ? ", " : "", ids->items[i]);
-	if (ids->count > IDS_SHOWN)
-		buffer_printf(&text, " and %s more", format_count(ids->count - IDS_SHOWN).text);
-	table_cell(table, TONE_WARN, "%s", buffer_text(&text));
+	table_cell(table, TONE_WARN, "%s", text);
 }
 
 void update_print(FILE *out, const struct update *update)
