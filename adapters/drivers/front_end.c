@@ -146,7 +146,7 @@ static void recognise(struct sandbox *sandbox, const struct front_end_spec *spec
 	else
 		engine_of_process(front_end->container.pid, &identity);
 	sandbox->engine = identity.engine;
-	sandbox->class = sandbox_class_from_name(identity.kind);
+	sandbox->class = identity.class;
 	/* Some other runc of this host's may not be the one that the engine ran. */
 	sandbox->version_opaque = !sandbox->engine_path && sandbox->class == SANDBOX_CONTAINER;
 }

@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	database_settle(&query.database);
 	database_prune(&query.database, &query.database);
 	check_round_trip(&query.database);
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		ask(&query, engine, out);
 	return 0;
 }

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *first = strsep(&rest, "\n"), *second = rest ?: "";
 	day_t day;
 
-	array_each(engine, upstream_engines) {
+	engine_each(engine) {
 		autorecord struct record record = { .engine = engine };
 
 		check_order(engine, first, second);

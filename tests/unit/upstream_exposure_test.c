@@ -1,6 +1,6 @@
 /* Records are written here with ' for ", one a line. */
-#include "tests/lib/unit.h"
 #include "base/buffer.h"
+#include "tests/lib/unit.h"
 #include "upstream/document.h"
 #include "upstream/feeds/feed.h"
 #include "upstream/store.h"
@@ -209,7 +209,7 @@ static void the_built_in_facts_hang_together(void **state)
 
 	assert_ok(store_read_built_in(&database));
 	database_settle(&database);
-	array_each(engine, upstream_engines) {
+	engine_each(engine) {
 		autohistory struct history history = { 0 };
 
 		history_build(&database, engine, date_from_iso("2026-08-22"), &history);

@@ -2,26 +2,12 @@
 
 #include <ctype.h>
 
-static char *engine_id(const char *name)
-{
-	char *id = xstrdup(name);
-
-	for (char *letter = id; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
-	return id;
-}
-
 int subject_check_settings(const struct audit_settings *settings)
 {
-	autofree char *id = settings->engine ? engine_id(settings->engine) : NULL;
+	const struct engine *engine;
+	int rc = settings->engine ? engine_parse(settings->engine, &engine) : 0;
 
-	if (id && sandbox_class_of(id) == SANDBOX_UNKNOWN)
-		return fail_input(
-			EINVAL,
-			"--engine: unknown engine '%s'; the engines are runc, crun, gvisor, "
-			"firecracker, cloud-hypervisor, libkrun, qemu",
-			settings->engine);
-	return 0;
+	return rc < 0 ? fail_context(rc, "--engine") : 0;
 }
 
 void subject_name(struct audit *audit)
@@ -82,15 +68,15 @@ void subject_identify(struct audit *audit, pid_t pid)
 	/* A file says more than the adapter's name: --binary may be another runtime. */
 	engine = sandbox->engine_path ? identity->engine ?: sandbox->engine
 				      : sandbox->engine ?: identity->engine;
-	engine = audit->settings->engine ?: engine;
+	engine = audit->settings->engine ? engine_by_name(audit->settings->engine)->id : engine;
 	free(subject->engine);
-	subject->engine = engine ? engine_id(engine) : NULL;
+	subject->engine = engine ? xstrdup(engine) : NULL;
 	/*
 	 * Where probes land is judged by the class, so what runs counts before what the user says.
 	 */
 	subject->class =
 		sandbox->engine_path ? sandbox_class_of(identity->engine) : SANDBOX_UNKNOWN;
-	subject->class = subject->class ?: sandbox->class ?: sandbox_class_from_name(identity->kind)
+	subject->class = subject->class ?: sandbox->class ?: identity->class
 					     ?: sandbox_class_of(subject->engine);
 	choose_version(audit, subject);
 	path = sandbox->engine_path ?: identity->binary;

@@ -90,6 +90,7 @@ static const struct command cadence_command = {
 		"sandgauge cadence --engine cloud-hypervisor --repo arrakis --pin-file setup/install-images.py",
 	.options = options,
 	.settings_size = sizeof(struct settings),
+	.describe = describe_engines,
 	.run = run,
 };
 

@@ -84,6 +84,7 @@ static const struct command cves_command = {
 	.options = options,
 	.settings_size = sizeof(struct settings),
 	.defaults = &(const struct settings){ .months = DEFAULT_WINDOW_MONTHS },
+	.describe = describe_engines,
 	.run = run,
 };
 

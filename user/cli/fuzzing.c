@@ -24,7 +24,7 @@ static int collect(const struct settings *settings, const struct query *query,
 	if (settings->checkout)
 		return posture_scan(settings->checkout, settings->oss_fuzz, query->engine,
 				    vec_push(postures));
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		if (query_covers(query, engine))
 			posture_built_in(engine, vec_push(postures));
 	vec_each(posture, postures)
@@ -69,6 +69,7 @@ static const struct command fuzzing_command = {
 		    "sandgauge fuzzing --repo cloud-hypervisor --oss-fuzz oss-fuzz",
 	.options = options,
 	.settings_size = sizeof(struct settings),
+	.describe = describe_engines,
 	.run = run,
 };
 

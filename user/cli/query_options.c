@@ -37,7 +37,7 @@ static const struct engine *only_engine(const struct query *query)
 {
 	const struct engine *only = NULL;
 
-	array_each(engine, upstream_engines) {
+	engine_each(engine) {
 		if (!query_covers(query, engine))
 			continue;
 		if (only)
@@ -81,4 +81,11 @@ int query_open(const struct query_options *options, struct query *query)
 	if (!query->engine)
 		return fail_input(EINVAL, "--version needs --engine");
 	return place_version(options, query);
+}
+
+void describe_engines(FILE *out)
+{
+	fputs("Engines:\n", out);
+	engine_each(engine)
+		fprintf(out, "  %-18s%s\n", engine->id, sandbox_class_name(engine->class));
 }

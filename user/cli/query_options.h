@@ -14,7 +14,7 @@ struct query_options {
 extern const struct option_type option_engine; /* const struct engine * */
 extern const struct option_type option_date;   /* day_t */
 
-#define ENGINE_HELP "runc, crun, gvisor, firecracker, cloud-hypervisor, libkrun or qemu"
+#define ENGINE_HELP "only this engine (default: all)"
 #define STORE_HELP "the file that `update` writes (default: SANDGAUGE_STORE, or your own)"
 
 /* For settings whose first member is a struct query_options. */
@@ -37,3 +37,5 @@ extern const struct option_type option_date;   /* day_t */
 
 /* Loads the database and places the version in it. */
 int query_open(const struct query_options *options, struct query *query);
+/* For a command's `describe`. */
+void describe_engines(FILE *out);

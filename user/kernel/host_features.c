@@ -9,6 +9,7 @@
 #include "host/launch.h"
 #include "kernel/filters.h"
 #include "kernel/tracer.h"
+#include "model/engine.h"
 
 /* Traces a real command, so that "ok" means that counting works and not only that it loads. */
 static int trace_ourselves(struct trace *trace)
@@ -81,25 +82,15 @@ static void check_filter_reader(host_checks *checks)
 
 static void check_engines(host_checks *checks)
 {
-	static const struct {
-		const char *id, *program, *remedy;
-	} engines[] = {
-		{ "runc", "runc", "apt-get install runc" },
-		{ "crun", "crun", "apt-get install crun" },
-		{ "gvisor", "runsc", "apt-get install runsc" },
-#ifdef __aarch64__
-		{ "qemu", "qemu-system-aarch64", "apt-get install qemu-system-arm" },
-#else
-		{ "qemu", "qemu-system-x86_64", "apt-get install qemu-system-x86" },
-#endif
-	};
+	engine_each(engine) {
+		autofree char *path = NULL, *absent = NULL;
 
-	array_each(engine, engines) {
-		autofree char *path = program_find(engine->program);
-		autofree char *absent = xasprintf("%s is not installed, which `audit %s` needs",
-						  engine->program, engine->id);
-
-		check_presence(checks, engine->id, path, path, absent, engine->remedy);
+		if (!engine->program)
+			continue;
+		path = program_find(engine->program);
+		absent = xasprintf("%s is not installed, which `audit %s` needs", engine->program,
+				   engine->id);
+		check_presence(checks, engine->id, path, path, absent, engine->install);
 	}
 }
 

@@ -4,7 +4,22 @@
 
 #include "base/buffer.h"
 
-#include "data/upstream/engines.inc"
+const struct engine known_engines[] = {
+#include "data/engines.inc"
+};
+const size_t engine_count = ARRAY_SIZE(known_engines);
+_Static_assert(ARRAY_SIZE(known_engines) <= ENGINE_LIMIT, "raise ENGINE_LIMIT");
+
+/* The shares of the kernel's flaws are from arXiv:2606.08433, section 2.4.6. */
+static const struct class_description classes[] = {
+	[SANDBOX_NONE] = { "none" },
+	[SANDBOX_CONTAINER] = { "container", "full",
+				"every host kernel flaw that an unprivileged process can reach applies to the guest" },
+	[SANDBOX_USERSPACE_KERNEL] = { "userspace-kernel", "minimal",
+				       "the guest reaches the host kernel only through the calls that the engine makes for it" },
+	[SANDBOX_MICROVM] = { "microvm", "partial",
+			      "most kernel flaws stop at the guest's kernel; the host's is reached through KVM and the VMM" },
+};
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declared name. */
 #define each_name(name, engine) for (const char *const *name = (engine)->names; *(name); (name)++)
@@ -21,7 +36,7 @@ const struct engine *engine_by_name(const char *name)
 {
 	if (!name)
 		return NULL;
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		each_name(known, engine)
 			if (begins_with_name(name, *known) && !name[strlen(*known)])
 				return engine;
@@ -35,7 +50,7 @@ int engine_parse(const char *name, const struct engine **engine)
 	*engine = engine_by_name(name);
 	if (*engine)
 		return 0;
-	array_each(known, upstream_engines)
+	engine_each(known)
 		buffer_printf(&ids, "%s%s", ids.size ? ", " : "", known->id);
 	return fail_input(EINVAL, "unknown engine '%.60s'; the engines are %s", name, ids.data);
 }
@@ -61,7 +76,7 @@ const struct engine *engine_by_url(const char *url)
 		return NULL;
 	if (scheme_end)
 		url = scheme_end + strlen("://");
-	array_each(engine, upstream_engines) {
+	engine_each(engine) {
 		array_each(other, engine->other_repositories)
 			if (lies_in(url, *other))
 				return engine;
@@ -84,4 +99,29 @@ bool engine_is_named_in(const struct engine *engine, const char *text, size_t le
 				return true;
 	}
 	return false;
+}
+
+const struct class_description *sandbox_class_describe(enum sandbox_class class)
+{
+	return &classes[class];
+}
+
+const char *sandbox_class_name(enum sandbox_class class)
+{
+	return classes[class].name;
+}
+
+enum sandbox_class sandbox_class_from_name(const char *name)
+{
+	array_each(known, classes)
+		if (streq(known->name, name))
+			return known - classes;
+	return SANDBOX_UNKNOWN;
+}
+
+enum sandbox_class sandbox_class_of(const char *engine)
+{
+	const struct engine *known = engine_by_name(engine);
+
+	return known ? known->class : SANDBOX_UNKNOWN;
 }

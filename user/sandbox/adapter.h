@@ -6,18 +6,11 @@
 
 #include "base/child.h"
 #include "base/registry.h"
+#include "model/engine.h"
 #include "model/layer.h"
 #include "sandbox/options.h"
 
 struct sandbox;
-
-enum sandbox_class {
-	SANDBOX_UNKNOWN,
-	SANDBOX_NONE, /* the bare host */
-	SANDBOX_CONTAINER,
-	SANDBOX_USERSPACE_KERNEL,
-	SANDBOX_MICROVM,
-};
 
 enum process_role {
 	ROLE_ENGINE,   /* the VMM, the Sentry, or a container's init */
@@ -109,9 +102,4 @@ void adapters_in_order(adapter_list *list);
 /* In any case of letters. Fails with the names that would work. */
 int adapter_find(const char *name, const struct adapter **adapter);
 
-/* "container", "userspace-kernel", "microvm", "none", or NULL where it is unknown. */
-const char *sandbox_class_name(enum sandbox_class class);
-enum sandbox_class sandbox_class_from_name(const char *name);
-/* The class of an engine id. */
-enum sandbox_class sandbox_class_of(const char *engine);
 const char *process_role_name(enum process_role role);

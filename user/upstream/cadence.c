@@ -87,7 +87,7 @@ static void compute_engine(const struct query *query, const struct engine *engin
 void cadence_compute(const struct query *query, struct cadence *cadence)
 {
 	*cadence = (struct cadence){ .query = query };
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		if (query_covers(query, engine))
 			compute_engine(query, engine, vec_push(&cadence->engines));
 }

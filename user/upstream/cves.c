@@ -124,7 +124,7 @@ static int compare_records(const struct engine_cves *left, const struct engine_c
 void cves_compute(const struct query *query, int months, struct cves *cves)
 {
 	*cves = (struct cves){ query, months, date_months_before(query->as_of, months) };
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		if (query_covers(query, engine))
 			compute_engine(cves, engine, vec_push(&cves->engines));
 	vec_each(own, &cves->engines) {

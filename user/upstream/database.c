@@ -149,7 +149,7 @@ static int compare_newest_first(const void *left_record, const void *right_recor
 
 static unsigned int engine_bit(const struct record *record)
 {
-	return 1U << (record->engine ? engine_index(record->engine) : ENGINE_COUNT);
+	return 1U << (record->engine ? engine_index(record->engine) : ENGINE_LIMIT);
 }
 
 static int compare_engines(const void *left_record, const void *right_record)

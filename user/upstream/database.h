@@ -83,7 +83,7 @@ struct engine_survey {
 
 struct database {
 	VEC(struct record) records;
-	struct engine_survey engines[ENGINE_COUNT];
+	struct engine_survey engines[ENGINE_LIMIT];
 	size_t arrivals;
 	bool only_files; /* the user chose the records, so finding none is an answer */
 };

@@ -176,8 +176,8 @@ static void write_context(struct json_writer *json, const struct engine_cves *ow
 	json_put_day(json, "first_release", history_first_release(&own->history));
 	json_close_object(json);
 	json_open_row(json, "host_kernel");
-	json_put_string(json, "inherits", engine->isolation->inherits);
-	json_put_string(json, "note", engine->isolation->note);
+	json_put_string(json, "inherits", sandbox_class_describe(engine->class)->inherits);
+	json_put_string(json, "note", sandbox_class_describe(engine->class)->note);
 	json_close_object(json);
 }
 
@@ -192,7 +192,7 @@ void cves_write_members(struct json_writer *json, const struct cves *cves)
 	vec_each(own, &cves->engines) {
 		json_open_object(json, NULL);
 		json_put_string(json, "engine", own->history.engine->id);
-		json_put_string(json, "class", own->history.engine->isolation->name);
+		json_put_string(json, "class", sandbox_class_name(own->history.engine->class));
 		json_put_coverage(json, &own->history);
 		write_counts(json, own);
 		write_installed(json, &cves->query->installation, own);

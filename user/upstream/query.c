@@ -14,7 +14,7 @@ bool query_covers(const struct query *query, const struct engine *engine)
 		return engine == query->engine;
 	if (!query->database.only_files || has_database(&query->database, engine))
 		return true;
-	array_each(other, upstream_engines)
+	engine_each(other)
 		if (has_database(&query->database, other))
 			return false;
 	return true;

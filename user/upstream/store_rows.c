@@ -146,7 +146,7 @@ size_t store_rows_count(const struct database *database)
 
 void store_rows_write(FILE *out, const struct database *database)
 {
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		write_engine(out, engine, &database->engines[engine_index(engine)]);
 	vec_each(record, &database->records)
 		write_record(out, record);

@@ -59,7 +59,8 @@ static void add_row(struct table *table, const struct listed_sandbox *sandbox)
 	autofree char *place = found->inside ? xasprintf(" (in %d)", found->inside) : NULL;
 
 	table_cell(table, TONE_PLAIN, "%d", found->pid);
-	table_cell(table, TONE_ACCENT, "%s%s", engine_label(identity->engine, identity->kind),
+	table_cell(table, TONE_ACCENT, "%s%s",
+		   engine_label(identity->engine, sandbox_class_name(identity->class)),
 		   found->role == ROLE_GOFER ? " gofer" : "");
 	table_cell(table, *identity->version ? TONE_PLAIN : TONE_DIM, "%s",
 		   *identity->version ? identity->version : "unknown");
@@ -103,7 +104,7 @@ static void write_sandbox(struct json_writer *json, const struct listed_sandbox 
 	json_open_object(json, NULL);
 	json_put_i64(json, "pid", found->pid);
 	json_put_string(json, "name", *found->name ? found->name : NULL);
-	json_put_string(json, "class", found->identity.kind);
+	json_put_string(json, "class", sandbox_class_name(found->identity.class));
 	json_put_string(json, "role", found->role == ROLE_GOFER ? "gofer" : "sandbox");
 	engine_write_members(json, &found->identity);
 	json_put_string(json, "binary", *found->identity.binary ? found->identity.binary : NULL);

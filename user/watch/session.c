@@ -20,7 +20,7 @@ static struct sandbox_tag tag_of(const struct found_sandbox *found)
 	const struct engine_identity *identity = &found->identity;
 	struct sandbox_tag tag = { .pid = found->pid,
 				   .engine = identity->engine,
-				   .kind = identity->kind };
+				   .kind = sandbox_class_name(identity->class) };
 
 	set_text(tag.name, "%s", found->name);
 	set_text(tag.version, "%s", identity->version);

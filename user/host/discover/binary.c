@@ -100,54 +100,36 @@ static void propose_between(struct candidates *found, const struct section *sect
 	}
 }
 
-static void qemu_version(const struct image *image, struct candidates *found)
+/* The linker gives a stamped string a NUL, which keeps us off text that merely names one. */
+static void propose_stamped(struct candidates *found, const struct section *strings,
+			    const char *before)
 {
-	propose_between(found, &image->strings, "QEMU emulator version ", "");
-}
-
-static void cloud_hypervisor_version(const struct image *image, struct candidates *found)
-{
-	propose_between(found, &image->strings, "cloud-hypervisor v", "\n");
-}
-
-static void gvisor_version(const struct image *image, struct candidates *found)
-{
-	/*
-	 * The linker gives a stamped string a NUL, which keeps us off text that merely names one.
-	 */
-	for (const char *at = NULL; (at = find(&image->strings, at, "release-20"));) {
+	for (const char *at = NULL; (at = find(strings, at, before));) {
 		size_t length;
 
-		at += strlen("release-");
-		length = version_length(at, section_end(&image->strings));
-		if (at + length < section_end(&image->strings) && !at[length])
+		at += strlen(before);
+		length = version_length(at, section_end(strings));
+		if (at + length < section_end(strings) && !at[length] && starts_with(at, "20"))
 			propose(found, at, length);
 	}
 }
 
-static void runc_version(const struct image *image, struct candidates *found)
+/* The compiler lays the arguments of a --version line out before its format. */
+static void propose_before(struct candidates *found, const struct section *strings,
+			   const char *text)
 {
-	propose_between(found, &image->go_build, "mod\tgithub.com/opencontainers/runc\tv", "\t");
-	/* `git describe --long` of a release, which its Makefile stamps in as the commit. */
-	if (!*found->version)
-		propose_between(found, &image->strings, "v", "-0-g");
-}
+	const char *format = find(strings, NULL, text), *start;
 
-/* The compiler lays the arguments of crun's --version line out before its format. */
-static void crun_version(const struct image *image, struct candidates *found)
-{
-	const char *format = find(&image->strings, NULL, "%s version %s\n"), *start;
-
-	if (!format || format == image->strings.data || format[-1])
+	if (!format || format == strings->data || format[-1])
 		return;
-	for (start = format - 1; start > image->strings.data && start[-1];)
+	for (start = format - 1; start > strings->data && start[-1];)
 		start--;
 	if (start + version_length(start, format) == format - 1)
 		propose(found, start, format - 1 - start);
 }
 
 static void propose_slice(const struct image *image, uint64_t pointer, uint64_t stored_at,
-			  struct candidates *found)
+			  const char *prefix, struct candidates *found)
 {
 	uint64_t place = stored_at - image->constants.address;
 	uint64_t offset = pointer - image->strings.address, length;
@@ -160,7 +142,8 @@ static void propose_slice(const struct image *image, uint64_t pointer, uint64_t 
 	    length < strlen("1.0.0") || length > VERSION_LENGTH_LIMIT)
 		return;
 	text = image->strings.data + offset;
-	if (memcmp(text, "1.", 2) == 0 && version_length(text, text + length) == length)
+	if (memcmp(text, prefix, strlen(prefix)) == 0 &&
+	    version_length(text, text + length) == length)
 		propose(found, text, length);
 }
 
@@ -168,52 +151,54 @@ static void propose_slice(const struct image *image, uint64_t pointer, uint64_t 
  * Rust's strings run into each other, and Firecracker's version has no text of its own beside it.
  * A constant that is formatted is stored as a pointer and a length, which give its bounds.
  */
-static void firecracker_version(const struct image *image, struct candidates *found)
+static void propose_constants(const struct image *image, const char *prefix,
+			      struct candidates *found)
 {
 	for (size_t at = 0; at + sizeof(Elf64_Rela) <= image->relocations.size;
 	     at += sizeof(Elf64_Rela)) {
 		Elf64_Rela relocation;
 
 		memcpy(&relocation, image->relocations.data + at, sizeof(relocation));
-		propose_slice(image, relocation.r_addend, relocation.r_offset, found);
+		propose_slice(image, relocation.r_addend, relocation.r_offset, prefix, found);
 	}
 	for (size_t at = 0; at + sizeof(uint64_t) <= image->constants.size;
 	     at += sizeof(uint64_t)) {
 		uint64_t pointer;
 
 		memcpy(&pointer, image->constants.data + at, sizeof(pointer));
-		propose_slice(image, pointer, image->constants.address + at, found);
+		propose_slice(image, pointer, image->constants.address + at, prefix, found);
 	}
 }
 
-static const struct signature {
-	const char *engine, *kind;
-	const char *strings[2]; /* all must be among the file's strings */
-	void (*read_version)(const struct image *image, struct candidates *found);
-	const char *remark;
-} signatures[] = {
-	{ "qemu", "microvm", { "QEMU emulator version " }, qemu_version },
-	{ "firecracker",
-	  "microvm",
-	  { "Firecracker v", "Path to unix domain socket used by the API" },
-	  firecracker_version },
-	{ "cloud-hypervisor",
-	  "microvm",
-	  { "Launch a cloud-hypervisor VMM" },
-	  cloud_hypervisor_version },
-	{ "libkrun",
-	  "microvm",
-	  { "fc_vcpu", "msb_krun" },
-	  NULL,
-	  ", in microsandbox's fork, whose versions are not upstream's" },
-	{ "libkrun", "microvm", { "fc_vcpu", "krun" } },
-	{ "gvisor",
-	  "userspace-kernel",
-	  { "runsc-sandbox", "gvisor.dev/gvisor/pkg/sentry" },
-	  gvisor_version },
-	{ "runc", "container", { "runc is a command line client for running" }, runc_version },
-	{ "crun", "container", { "github.com/containers/crun/issues" }, crun_version },
-};
+static void read_version(const struct image *image, const struct engine *engine,
+			 struct candidates *found)
+{
+	const char *before = engine->signature.version.before,
+		   *after = engine->signature.version.after;
+	autofree char *module = xasprintf("mod\t%s\tv", engine->package ?: "");
+
+	switch (engine->signature.version.place) {
+	case VERSION_GO_MODULE:
+		propose_between(found, &image->go_build, module, "\t");
+		if (!*found->version)
+			propose_between(found, &image->strings, before, after);
+		break;
+	case VERSION_BETWEEN:
+		propose_between(found, &image->strings, before, after);
+		break;
+	case VERSION_STAMPED:
+		propose_stamped(found, &image->strings, before);
+		break;
+	case VERSION_BEFORE_FORMAT:
+		propose_before(found, &image->strings, after);
+		break;
+	case VERSION_RUST_CONSTANT:
+		propose_constants(image, before, found);
+		break;
+	case VERSION_NOWHERE:
+		break;
+	}
+}
 
 static struct section *section_named(struct image *image, const char *name)
 {
@@ -276,13 +261,24 @@ static bool has_modest_header(int fd)
 	       names.sh_size <= SECTION_SIZE_LIMIT && !(names.sh_flags & SHF_COMPRESSED);
 }
 
-static const struct signature *match_signature(const struct image *image)
+static bool holds(const struct image *image, const char *text)
 {
-	array_each(signature, signatures)
-		if (find(&image->strings, NULL, signature->strings[0]) &&
-		    (!signature->strings[1] || find(&image->strings, NULL, signature->strings[1])))
-			return signature;
-	return NULL;
+	return text && find(&image->strings, NULL, text);
+}
+
+/* A runtime with a VMM linked into it is that VMM. */
+static const struct engine *match_engine(const struct image *image)
+{
+	const struct engine *best = NULL;
+
+	engine_each(engine) {
+		const char *const *strings = engine->signature.strings;
+
+		if ((!best || engine->class > best->class) && holds(image, strings[0]) &&
+		    (!strings[1] || holds(image, strings[1])))
+			best = engine;
+	}
+	return best;
 }
 
 /* https://uapi-group.org/specifications/specs/package_metadata_for_executable_files/ */
@@ -311,7 +307,7 @@ static void end_elf(Elf **elf)
 void binary_identify(int fd, struct engine_identity *identity)
 {
 	scoped(end_elf) Elf *elf = NULL;
-	const struct signature *signature;
+	const struct engine *engine;
 	struct candidates found = { 0 };
 	struct image image = { 0 };
 
@@ -320,15 +316,19 @@ void binary_identify(int fd, struct engine_identity *identity)
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
 	read_sections(elf, &image);
-	signature = image.is_sandgauge ? NULL : match_signature(&image);
-	if (!signature)
+	engine = image.is_sandgauge ? NULL : match_engine(&image);
+	if (!engine)
 		return;
-	identity->engine = signature->engine;
-	identity->kind = signature->kind;
-	set_text(identity->evidence, "the file holds %s's own strings%s", signature->engine,
-		 signature->remark ?: "");
-	if (signature->read_version)
-		signature->read_version(&image, &found);
+	identity->engine = engine->id;
+	identity->class = engine->class;
+	if (holds(&image, engine->signature.fork_string))
+		set_text(
+			identity->evidence,
+			"the file holds %s's own strings, in %s fork, whose versions are not upstream's",
+			engine->id, engine->signature.fork_name);
+	else
+		set_text(identity->evidence, "the file holds %s's own strings", engine->id);
+	read_version(&image, engine, &found);
 	if (*found.version && !found.disagree) {
 		set_text(identity->version, "%s", found.version);
 		identity->version_source = VERSION_FROM_FILE;

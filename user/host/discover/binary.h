@@ -8,6 +8,6 @@
 printf_like(3) void set_text_within(char *text, size_t size, const char *format, ...);
 
 /*
- * Fills in engine, kind, evidence and what the file holds of its version; nothing for other files.
+ * Fills in engine, class, evidence and what the file holds of its version; nothing for other files.
  */
 void binary_identify(int fd, struct engine_identity *identity);

@@ -65,8 +65,8 @@ static void read_library_version(struct engine_identity *identity)
 	const char *name = basename(identity->binary), *suffix = strstr(name, ".so.");
 	const char *version = suffix ? suffix + strlen(".so.") : "";
 
-	if (!streq(identity->engine, "libkrun") || !starts_with(name, "libkrun") ||
-	    version[strspn(version, "0123456789.")] ||
+	if (!engine_by_name(identity->engine)->signature.library ||
+	    !starts_with(name, identity->engine) || version[strspn(version, "0123456789.")] ||
 	    strchr(version, '.') == strrchr(version, '.'))
 		return;
 	set_text(identity->version, "%s", version);

@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "base/json_writer.h"
+#include "model/engine.h"
 
 #define ENGINE_TEXT_SIZE 128
 
@@ -18,10 +19,8 @@ enum version_source {
 
 /* Plain data, with nothing to free. An empty string is unknown. */
 struct engine_identity {
-	/* runc, crun, gvisor, firecracker, cloud-hypervisor, libkrun or qemu; NULL if unknown */
-	const char *engine;
-	/* "container", "userspace-kernel" or "microvm"; may be known where the engine is not */
-	const char *kind;
+	const char *engine;		/* its id, or NULL if unknown */
+	enum sandbox_class class;	/* may be known where the engine is not */
 	char version[ENGINE_TEXT_SIZE]; /* upstream's: 7.2.22, 1.1.5, 20221219.0 */
 	enum version_source version_source;
 	/* A distribution may have mended flaws that `version` alone would be charged with. */

@@ -11,13 +11,12 @@
 
 #define DPKG_DIRECTORY "/var/lib/dpkg"
 
-static bool is_engines_own(const char *engine, const char *package)
+static bool is_engines_own(const char *id, const char *package)
 {
-	if (streq(engine, "gvisor"))
-		return streq(package, "runsc") || streq(package, "gvisor");
-	if (streq(engine, "qemu") || streq(engine, "libkrun"))
-		return starts_with(package, engine);
-	return streq(package, engine);
+	const struct engine *engine = engine_by_name(id);
+
+	return engine_by_name(package) == engine ||
+	       (engine->split_packages && starts_with(package, id));
 }
 
 /*

@@ -8,19 +8,6 @@
 
 #define ANCESTOR_LIMIT 256
 
-/* The first option that an engine was given names its sandbox. */
-static const struct {
-	const char *engine, *option, *key;
-} naming_options[] = {
-	{ "qemu", "-name", "guest=" },
-	{ "qemu", "--name", "guest=" },
-	{ "firecracker", "--id", "" },
-	{ "firecracker", "--api-sock", "" },
-	{ "cloud-hypervisor", "--api-socket", "path=" },
-	{ "libkrun", "--name", "" },
-	{ "gvisor", "--bundle", "" },
-};
-
 static const char *option_value(const string_list *arguments, const char *option)
 {
 	for (size_t i = 1; i < arguments->count; i++) {
@@ -36,17 +23,21 @@ static const char *option_value(const string_list *arguments, const char *option
 
 void name_from_arguments(const string_list *arguments, struct found_sandbox *found)
 {
-	if (streq(found->identity.engine, "gvisor") && arguments->count > 1) {
+	const struct engine *engine = engine_by_name(found->identity.engine);
+
+	if (!engine)
+		return;
+	if (streq(engine->id, "gvisor") && arguments->count > 1) {
 		set_text(found->bundle, "%s", option_value(arguments, "--bundle") ?: "");
 		if (found->role != ROLE_GOFER) {
 			set_text(found->name, "%s", arguments->items[arguments->count - 1]);
 			return;
 		}
 	}
-	array_each(naming, naming_options) {
-		const char *value = option_value(arguments, naming->option);
+	array_each(naming, engine->signature.naming) {
+		const char *value = naming->option ? option_value(arguments, naming->option) : NULL;
 
-		if (!value || !streq(naming->engine, found->identity.engine))
+		if (!value)
 			continue;
 		value += starts_with(value, naming->key) ? strlen(naming->key) : 0;
 		value = strrchr(value, '/') ? strrchr(value, '/') + 1 : value;
@@ -116,8 +107,8 @@ static enum sandbox_role role_of(const struct engine_identity *identity, const c
 		return streq(argv0, "runsc-sandbox") ? ROLE_ROOT
 		       : streq(argv0, "runsc-gofer") ? ROLE_GOFER
 						     : ROLE_NONE;
-	/* A program with libkrun in it is often just the command line of its product. */
-	if (streq(identity->kind, "microvm") && !streq(identity->engine, "libkrun"))
+	if (identity->class == SANDBOX_MICROVM &&
+	    !engine_by_name(identity->engine)->signature.library)
 		return ROLE_ROOT;
 	return holds_vm ? ROLE_ROOT : ROLE_NONE;
 }
@@ -136,13 +127,13 @@ bool recognise_engine(const struct process *process, struct found_sandbox *found
 	if (!holds_vm &&
 	    (!identity->engine || (!on_host && !streq(identity->engine, "firecracker"))))
 		return false;
-	if (holds_vm && (!identity->engine || streq(identity->kind, "container")))
+	if (holds_vm && (!identity->engine || identity->class == SANDBOX_CONTAINER))
 		identify_libkrun(process, identity);
 	process_arguments(process, &arguments);
 	found->role = role_of(identity, arguments.count ? arguments.items[0] : "", holds_vm);
 	name_from_arguments(&arguments, found);
 	if (holds_vm) {
-		identity->kind = identity->kind ?: "microvm";
+		identity->class = identity->class ?: SANDBOX_MICROVM;
 		add_evidence(identity, "it holds a KVM VM");
 	}
 	return found->role != ROLE_NONE;
@@ -168,10 +159,10 @@ static void describe_unrecorded(const struct process *process, struct found_sand
 
 	if (process_read(process->stat.parent, &parent) == 0 && process_runs_host_file(&parent))
 		identify_executable(&parent, identity);
-	if (streq(identity->kind, "container"))
+	if (identity->class == SANDBOX_CONTAINER)
 		add_evidence(identity, "its parent is the runtime");
 	else
-		*identity = (struct engine_identity){ .kind = "container" };
+		*identity = (struct engine_identity){ .class = SANDBOX_CONTAINER };
 	add_evidence(identity, "it is the init of its own PID and mount namespaces");
 	proc_read(process->task, "cgroup", &cgroups);
 	id = cgroup_container_id(buffer_text(&cgroups));

@@ -17,13 +17,6 @@ static const char *const usual_roots[] = {
 	"/run/containerd/runc/*",
 };
 
-static const struct format {
-	const char *engine, *file, *pid_key, *start_key;
-} formats[] = {
-	{ "runc", "state.json", "init_process_pid", "init_process_start" },
-	{ "crun", "status", "pid", "process-start-time" },
-};
-
 bool runtime_record_parse(const char *text, size_t size, struct runtime_record *record)
 {
 	autojson cJSON *json = NULL;
@@ -31,10 +24,13 @@ bool runtime_record_parse(const char *text, size_t size, struct runtime_record *
 
 	if (json_parse(text, size, &json) < 0)
 		return false;
-	array_each(format, formats)
-		if (json_as_u64(json_member(json, format->pid_key), &pid) && pid <= INT_MAX &&
-		    json_as_u64(json_member(json, format->start_key), &record->start_time)) {
-			record->engine = format->engine;
+	engine_each(engine)
+		if (engine->signature.state_file.name &&
+		    json_as_u64(json_member(json, engine->signature.state_file.pid_key), &pid) &&
+		    pid <= INT_MAX &&
+		    json_as_u64(json_member(json, engine->signature.state_file.start_key),
+				&record->start_time)) {
+			record->engine = engine->id;
 			record->pid = (pid_t)pid;
 			return true;
 		}
@@ -61,10 +57,12 @@ static int compare_paths(const void *left, const void *right)
 
 static void find_files(const char *root, glob_t *files)
 {
-	array_each(format, formats) {
-		autofree char *pattern = xasprintf("%s/*/%s", root, format->file);
+	engine_each(engine) {
+		const char *name = engine->signature.state_file.name;
+		autofree char *pattern = name ? xasprintf("%s/*/%s", root, name) : NULL;
 
-		host_glob(pattern, files);
+		if (pattern)
+			host_glob(pattern, files);
 	}
 }
 
@@ -124,7 +122,7 @@ void runtime_installed(const char *engine, struct engine_identity *identity)
 {
 	static const char *const directories[] = { "/usr/local/sbin", "/usr/local/bin", "/usr/sbin",
 						   "/usr/bin" };
-	const struct engine_identity unversioned = { .engine = engine, .kind = "container" };
+	const struct engine_identity unversioned = { .engine = engine, .class = SANDBOX_CONTAINER };
 	bool seen = false;
 
 	*identity = unversioned;

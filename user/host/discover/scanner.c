@@ -169,7 +169,7 @@ static void admit(struct scanner *scanner, struct entry *entry, const struct pro
 	struct found_sandbox inner;
 
 	entry->root = entry->pid;
-	entry->container = streq(sandbox->identity.kind, "container");
+	entry->container = sandbox->identity.class == SANDBOX_CONTAINER;
 	entry->standing = young ? STANDING_SETTLING : STANDING_ROOT;
 	entry->look_at = 0;
 	if (process_is_init(process))

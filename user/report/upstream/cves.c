@@ -147,7 +147,7 @@ static void print_engine(FILE *out, const struct engine_cves *own)
 	autofree char *warning = coverage_warning(&own->history);
 
 	terminal_print(out, TONE_BOLD, "\n%s", engine->title);
-	terminal_print(out, TONE_DIM, "  %s, %s%s%s", engine->isolation->name,
+	terminal_print(out, TONE_DIM, "  %s, %s%s%s", sandbox_class_name(engine->class),
 		       engine->lines ? format_count(engine->lines).text : "",
 		       engine->lines ? " lines of " : "", engine->language);
 	if (first)
@@ -171,16 +171,16 @@ static void print_engine(FILE *out, const struct engine_cves *own)
 static void print_host_kernel(FILE *out, const struct cves *cves)
 {
 	autotable struct table table = { .indent = 2 };
-	const struct isolation *last = NULL;
+	const struct class_description *last = NULL;
 
 	terminal_print(out, TONE_BOLD,
 		       "\nInherited from the host kernel, which has thousands more\n");
 	for (int column = 0; column < 2; column++)
 		table_left_column(&table, "");
 	vec_each(own, &cves->engines) {
-		if (own->history.engine->isolation == last)
+		if (sandbox_class_describe(own->history.engine->class) == last)
 			continue;
-		last = own->history.engine->isolation;
+		last = sandbox_class_describe(own->history.engine->class);
 		table_cell(&table, TONE_PLAIN, "%s", last->name);
 		table_cell(&table, TONE_PLAIN, "%s: %s", last->inherits, last->note);
 	}

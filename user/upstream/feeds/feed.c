@@ -10,12 +10,12 @@
 int feed_add_records(struct import *import, const struct advisory_format *format, const cJSON *json,
 		     const char *id)
 {
-	const struct engine *concerned[ENGINE_COUNT] = { 0 };
+	const struct engine *concerned[ENGINE_LIMIT] = { 0 };
 	size_t count = 0;
 
 	if (!id_is_valid(id))
 		return fail_input(EINVAL, "an advisory with no valid id");
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		if (format->concerns(import, json, engine))
 			concerned[count++] = engine;
 	for (size_t i = 0; i < (count ?: 1); i++) {
@@ -172,7 +172,7 @@ static const struct engine *engine_in_file_name(const char *path)
 {
 	const char *name = basename(path);
 
-	array_each(engine, upstream_engines)
+	engine_each(engine)
 		if (engine_is_named_in(engine, name, strlen(name)))
 			return engine;
 	return NULL;

@@ -259,11 +259,11 @@ int fetch_all(const struct fetch_plan *plan, const struct database *known, struc
 {
 	scoped(fetch_close) struct fetch fetch = { plan, known, .import = *import,
 						   .steps = REMOTE_COUNT *
-							    (import->engine ? 1 : ENGINE_COUNT) };
+							    (import->engine ? 1 : engine_count) };
 
 	for (enum remote_id id = 0; id < REMOTE_COUNT; id++)
 		TRY(remote_open(&fetch.services[id], id, &plan->services));
-	array_each(engine, upstream_engines) {
+	engine_each(engine) {
 		if (import->engine && import->engine != engine)
 			continue;
 		fetch.import.engine = engine;

@@ -64,7 +64,7 @@ int update_run(const struct update_request *request, struct update *update)
 	TRY(load_everything(update->store, &known));
 	TRY(add_to_store(request, &known, update));
 	TRY(load_everything(update->store, &update->database));
-	array_each(engine, upstream_engines) {
+	engine_each(engine) {
 		struct engine_update *own;
 
 		if (request->engine && request->engine != engine)

@@ -14,7 +14,7 @@ static const struct {
 		enum evidence_kind kind;
 		const char *path, *detail;
 	} evidence[3];
-} built_in[ENGINE_COUNT] = {
+} built_in[] = {
 #include "data/upstream/fuzzing.inc"
 };
 
