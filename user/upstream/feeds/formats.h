@@ -4,6 +4,11 @@
 #include "base/json_lookup.h"
 #include "upstream/feeds/feed.h"
 
+static inline const cJSON *first_member(const cJSON *object)
+{
+	return object ? object->child : NULL;
+}
+
 int feed_read_cve(struct import *import, const cJSON *json);
 int feed_read_nvd(struct import *import, const cJSON *json);
 int feed_read_osv(struct import *import, const cJSON *json);

@@ -75,7 +75,7 @@ static void fill(const cJSON *json, struct record *record)
 		record_add_alias(record, json_string(identifier, "value"));
 	json_each(cwe, json_array(json, "cwe_ids"))
 		record_add_cwe(record, cJSON_GetStringValue(cwe));
-	for (const cJSON *cvss = json_first(severities); cvss; cvss = cvss->next)
+	for (const cJSON *cvss = first_member(severities); cvss; cvss = cvss->next)
 		read_score(cvss, record);
 	if (!record->scores.count)
 		read_score(json_object(json, "cvss"), record);

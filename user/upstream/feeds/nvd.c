@@ -104,7 +104,7 @@ static void fill(const cJSON *json, struct record *record)
 	json_each(weakness, json_array(json, "weaknesses"))
 		json_each(description, json_array(weakness, "description"))
 			record_add_cwe(record, json_string(description, "value"));
-	for (const cJSON *list = json_first(metrics); list; list = list->next)
+	for (const cJSON *list = first_member(metrics); list; list = list->next)
 		for (const cJSON *metric = list->child; metric; metric = metric->next) {
 			const cJSON *data = json_object(metric, "cvssData");
 

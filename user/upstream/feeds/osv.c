@@ -155,7 +155,7 @@ static bool says_declined(const cJSON *affected)
 					     "wont-fix", "won't fix",	"will not fix" };
 
 	array_each(place, places)
-		for (const cJSON *member = json_first(json_object(affected, *place)); member;
+		for (const cJSON *member = first_member(json_object(affected, *place)); member;
 		     member = member->next)
 			array_each(word, words)
 				if (cJSON_IsString(member) &&
