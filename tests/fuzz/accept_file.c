@@ -1,5 +1,5 @@
 /* The file of `diff --accept`. */
-#include "report/diff/gate.h"
+#include "verdict/gate.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,9 +1,9 @@
 /* A saved trace, seccomp document or audit, through every report and both sides of a diff. */
 #include "base/embed.h"
-#include "report/diff/compare.h"
-#include "report/diff/gate.h"
-#include "report/diff/render.h"
+#include "report/diff.h"
 #include "report/render.h"
+#include "verdict/diff.h"
+#include "verdict/gate.h"
 
 EMBED_FILE(sample_text, "tests/samples/report/clean.json");
 

@@ -8,7 +8,7 @@
 static void compare_with_rules(const struct survey_ceiling *entry)
 {
 	for (size_t i = 0; i < entry->policy.rules.count && i < RULES_TRIED; i++) {
-		const struct rule *rule = &entry->policy.rules.items[i];
+		const struct policy_rule *rule = &entry->policy.rules.items[i];
 		struct call call = { i % 3, rule->call->nr[i % 3] };
 
 		vec_each(test, &rule->tests)

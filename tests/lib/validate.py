@@ -8,6 +8,11 @@ import jsonschema
 
 SCHEMAS = {path.name: json.loads(path.read_text())
            for path in (Path(__file__).resolve().parents[2] / "docs/schemas").glob("*.json")}
+# Each axis has a schema of its own, which audit.schema.json does not list.
+SCHEMAS["audit.schema.json"]["properties"]["axes"]["allOf"] = [{"properties": {
+    name.removeprefix("axis-").removesuffix(".schema.json"):
+        {"if": {"$ref": "#/definitions/measured"}, "then": {"$ref": name}}
+    for name in SCHEMAS if name.startswith("axis-")}}]
 
 
 def references(name):

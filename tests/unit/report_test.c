@@ -1,11 +1,11 @@
 /* The rules of qualification and of the diff, on one audit that qualifies and edits of it. */
 #include "tests/lib/unit.h"
 
-#include "report/assess/narrative.h"
-#include "report/assess/ordering.h"
-#include "report/diff/compare.h"
-#include "report/diff/gate.h"
 #include "report/render.h"
+#include "verdict/diff.h"
+#include "verdict/gate.h"
+#include "verdict/narrative.h"
+#include "verdict/ordering.h"
 
 #define SURFACE "axes.surface."
 #define PROBES "axes.leakage.probes."
@@ -18,6 +18,12 @@
 #define UNFILTERED SURFACE "seccomp.threads.0.mode=0 " SURFACE "seccomp.union.unfiltered_threads=1 "
 #define LEAK(n) PROBES #n ".result=leak "
 #define CLOSED(n) LAYERS #n ".result=not-exposed "
+#define LATER(verdict, findings) \
+	"axes.later={\"verdict\":\"" verdict "\",\"findings\":[" findings "]} "
+#define FOUND(severity, item) \
+	"{\"id\":\"later.x\",\"severity\":\"" severity "\",\"text\":\"odd\",\"item\":\"" item "\"}"
+#define FOUND_WITHOUT_ID "{\"severity\":\"low\",\"text\":\"odd\"}"
+#define EIGHTH_LAYER(result) LAYERS "7={\"id\":\"eighth\",\"result\":\"" result "\"} "
 
 /* PATH=VALUE, where the value is JSON or a bare word, and no value deletes. */
 static void apply_edit(cJSON *node, char *edit)
@@ -54,11 +60,11 @@ static struct short_text initials(const cJSON *audit, char **reasons)
 {
 	autoqualification struct qualification qualification = { 0 };
 	scoped(string_list_free) string_list all = { 0 };
-	autofacts struct facts facts = { 0 };
+	autosaved struct saved_audit saved = { 0 };
 	struct short_text result = { "" };
 
-	facts_read(audit, false, &facts);
-	qualify(&facts, &qualification);
+	saved_audit_read(audit, false, &saved);
+	qualification_make(&saved, &qualification);
 	for (enum question question = 0; question < QUESTION_COUNT; question++) {
 		result.text[question] = *verdict_names[qualification.on[question].verdict];
 		assert_true(qualification.on[question].reasons.count > 0);
@@ -70,7 +76,7 @@ static struct short_text initials(const cJSON *audit, char **reasons)
 	return result;
 }
 
-static const struct rule {
+static const struct {
 	const char *edits, *verdicts, *because;
 } rules[] = {
 	{ "", "qqqq", "No Escape CVE" },
@@ -127,6 +133,8 @@ static const struct rule {
 	{ LAYERS "1.result=engine-blocks", "qqqq", "breaks under apparmor" },
 	{ LAYERS "1.result=inconclusive", "qquq", "stackability axis" },
 	{ "axes.stackability.layers=[]", "qquq", "incomplete" },
+	{ "axes.stackability.tried=[\"seccomp\",\"eighth\"]", "qquq", "incomplete" },
+	{ EIGHTH_LAYER("pass") "axes.stackability.tried=[\"eighth\"]", "qqqq", "eighth" },
 
 	{ PIN "verdict=moderate", "qqqc", "30 days old" },
 	{ PIN "verdict=frozen", "qqqf", "frozen" },
@@ -228,6 +236,22 @@ static const struct {
 	  0, "" },
 	{ "", PIN "verdict=frozen", 0, "" },
 	{ "", PIN "verdict=frozen", KIND(VERDICT), "verdict patching" },
+
+	{ "", EIGHTH_LAYER("not-exposed"), 0, "" },
+	{ EIGHTH_LAYER("pass"), "", 0, "unmeasured layer/eighth" },
+	{ SURFACE "findings=[" FOUND_WITHOUT_ID "]", SURFACE "findings=[" FOUND("low", "a") "]",
+	  ALL_KINDS, "" },
+	{ LATER("pass", ""), LATER("fail", ""), 0, "finding later" },
+	{ LATER("fail", ""), LATER("pass", ""), 0, "" },
+	{ LATER("pass", ""), LATER("fail", FOUND("high", "a")), 0, "finding later.x:a" },
+	{ LATER("fail", FOUND("high", "a")), LATER("fail", FOUND("high", "b")), 0,
+	  "finding later.x:b" },
+	{ LATER("fail", FOUND("low", "a")), LATER("fail", FOUND("high", "a")), 0,
+	  "finding later.x:a" },
+	{ LATER("fail", FOUND("high", "a")), LATER("fail", FOUND("low", "a")), 0, "" },
+	{ LATER("partial", FOUND_WITHOUT_ID), LATER("partial", FOUND("low", "a")), 0, "" },
+	{ LATER("pass", ""), LATER("inconclusive", ""), 0, "unmeasured later" },
+	{ LATER("pass", ""), "", KIND(FINDING), "unmeasured finding,unmeasured later" },
 };
 
 static void each_change_is_gated_as_it_should_be(void **state)
@@ -322,10 +346,10 @@ static void assert_order(const struct report *report, const char *measure, const
 	orderings_make(report, &orderings);
 	vec_each(ordering, &orderings)
 		vec_each(placing, &ordering->placings)
-			if (streq(ordering->measure->key, measure))
+			if (streq(ordering->metric->key, measure))
 				say(&places, "%s %s",
 				    placing->rank ? placing_label(ordering, placing).text : "-",
-				    placing->facts->name);
+				    placing->audit->name);
 	found = join(&places, ", ");
 	assert_string_equal(found, expected);
 }
@@ -368,9 +392,42 @@ static void advice_puts_the_way_to_the_host_first(void **state)
 			   "1.result=pass " RECORD "installed.upgrade_to=\"1.5.0\"");
 	advice_make(&report, &advice);
 	assert_int_equal(advice.count, 2);
-	assert_string_equal(advice.items[0].facts->name, "old");
+	assert_string_equal(advice.items[0].audit->name, "old");
 	assert_contains(advice.items[0].text, "SAMPLE-2019-1. 1.5.0 is the first");
-	assert_string_equal(advice.items[1].id, "mask-leaks");
+	assert_string_equal(advice.items[1].rule->id, "mask-leaks");
+}
+
+static void an_unknown_axis_shows_in_every_format(void **state)
+{
+	static void (*const writers[])(const struct report *,
+				       FILE *) = { report_write_text, report_write_markdown,
+						   report_write_html, report_write_json };
+	autoreport struct report report = { 0 };
+
+	add_audit(&report, LATER("fail", FOUND("high", "a")));
+	array_each(write, writers) {
+		autofree char *text = NULL;
+		size_t size;
+		FILE *out = xopen_memstream(&text, &size);
+
+		(*write)(&report, out);
+		fclose(out);
+		assert_contains(text, "later: fail");
+		assert_contains(text, "odd");
+	}
+}
+
+static void every_rule_is_whole_and_named_after_its_axis(void **state)
+{
+	registry_each(axis, axes) {
+		autofree char *prefix = xasprintf("%s.", (*axis)->name);
+
+		for (const struct rule *rule = (*axis)->rules; rule->id; rule++) {
+			assert_true(starts_with(rule->id, prefix));
+			assert_ptr_equal(rule_find(rule->id), rule);
+			assert_true(rule->title && rule->why && rule->remedy);
+		}
+	}
 }
 
 static void names_are_clipped_between_characters(void **state)
@@ -391,6 +448,8 @@ int main(void)
 		cmocka_unit_test(ties_share_a_place_and_the_unmeasured_have_none),
 		cmocka_unit_test(other_hosts_and_workloads_are_ordered_apart_where_it_matters),
 		cmocka_unit_test(advice_puts_the_way_to_the_host_first),
+		cmocka_unit_test(an_unknown_axis_shows_in_every_format),
+		cmocka_unit_test(every_rule_is_whole_and_named_after_its_axis),
 		cmocka_unit_test(names_are_clipped_between_characters),
 	};
 

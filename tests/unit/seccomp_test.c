@@ -101,8 +101,8 @@ static void add_random_rule(uint64_t *seed, struct policy *policy, const char *n
 {
 	static const uint32_t actions[] = { SECCOMP_RET_ALLOW, SECCOMP_RET_ALLOW, EPERM_ACTION,
 					    SECCOMP_RET_TRAP, SECCOMP_RET_TRACE };
-	struct rule *rule = policy_add(policy, syscall_find(name),
-				       actions[random_below(seed, ARRAY_SIZE(actions))]);
+	struct policy_rule *rule = policy_add(policy, syscall_find(name),
+					      actions[random_below(seed, ARRAY_SIZE(actions))]);
 
 	for (int index = 0; index < 3; index++)
 		if (random_below(seed, 2)) {
@@ -179,10 +179,10 @@ static void analyse_example(const struct example *example, struct ceiling *ceili
 	scoped(policy_free) struct policy policy = { ABI_X86_64, { true }, EPERM_ACTION };
 
 	array_each(tests, example->rules) {
-		struct rule *rule = (*tests)[0].mask
-					    ? policy_add(&policy, syscall_find(example->call),
-							 SECCOMP_RET_ALLOW)
-					    : NULL;
+		struct policy_rule *rule =
+			(*tests)[0].mask ? policy_add(&policy, syscall_find(example->call),
+						      SECCOMP_RET_ALLOW)
+					 : NULL;
 
 		array_each(test, *tests)
 			if (rule && test->mask)

@@ -3,22 +3,10 @@
 #include <strings.h>
 #include <time.h>
 
+#include "audit/public_record.h"
 #include "audit/subject.h"
 #include "base/clock.h"
 #include "base/signals.h"
-
-static int compare_positions(const void *left, const void *right)
-{
-	return compare_values((*(const struct axis *const *)left)->position,
-			      (*(const struct axis *const *)right)->position);
-}
-
-void axes_in_order(axis_list *list)
-{
-	registry_each(entry, axes)
-		*vec_push(list) = *entry;
-	vec_sort(list, compare_positions);
-}
 
 static bool is_chosen(const struct audit_settings *settings, const struct axis *axis)
 {
@@ -48,13 +36,9 @@ int audit_check_settings(const struct audit_settings *settings)
 	axes_in_order(&all);
 	vec_each(name, &settings->axes)
 		TRY(check_axis_name(&all, *name));
-	vec_each(axis, &all) {
-		if (settings->stack && streq((*axis)->name, "stackability") &&
-		    !is_chosen(settings, *axis))
-			return fail_input(EINVAL, "--stack needs stackability among the --axes");
-		if ((*axis)->check && is_chosen(settings, *axis))
-			TRY((*axis)->check(settings));
-	}
+	vec_each(axis, &all)
+		if ((*axis)->check)
+			TRY((*axis)->check(settings, is_chosen(settings, *axis)));
 	return subject_check_settings(settings);
 }
 
@@ -180,6 +164,7 @@ void audit_record_free(struct audit_record *record)
 	vec_each(run, &record->axes)
 		axis_run_free(run);
 	vec_free(&record->axes);
+	public_record_free(&record->audit);
 	vec_each(process, &record->processes)
 		free(process->comm);
 	vec_free(&record->processes);

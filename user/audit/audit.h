@@ -23,9 +23,6 @@ struct audit_record {
 	VEC(struct axis_run) axes; /* by position */
 };
 
-typedef VEC(const struct axis *) axis_list;
-
-void axes_in_order(axis_list *list);
 /* Refuses an unknown axis, and whatever a chosen axis refuses. */
 int audit_check_settings(const struct audit_settings *settings);
 

@@ -1,41 +1,42 @@
 #include "audit/axis.h"
 
-#include <stdarg.h>
-
+#include "base/phrase.h"
 #include "base/terminal.h"
 
-#define LINE_SIZE 1024
-
-void outcome_add_finding(struct axis_outcome *outcome, enum severity severity, const char *format,
-			 ...)
+static int compare_positions(const void *left, const void *right)
 {
-	char text[LINE_SIZE];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	*vec_push(&outcome->findings) = (struct axis_finding){ severity, xstrdup(text) };
+	return compare_values((*(const struct axis *const *)left)->position,
+			      (*(const struct axis *const *)right)->position);
 }
 
-void axis_outcome_free(struct axis_outcome *outcome)
+void axes_in_order(axis_list *list)
 {
-	vec_each(finding, &outcome->findings)
-		free(finding->text);
-	vec_free(&outcome->findings);
-	free(outcome->reason);
-	free(outcome->headline);
+	registry_each(entry, axes)
+		*vec_push(list) = *entry;
+	vec_sort(list, compare_positions);
+}
+
+const struct rule *rule_find(const char *id)
+{
+	registry_each(axis, axes)
+		for (const struct rule *rule = (*axis)->rules; rule && rule->id; rule++)
+			if (streq(rule->id, id))
+				return rule;
+	return NULL;
 }
 
 void audit_progress(const struct audit *audit, const char *format, ...)
 {
-	char text[LINE_SIZE];
-	va_list arguments;
+	autofree char *text = formatted(format);
 
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
 	progress_show("%s: %s", audit->subject.name, text);
+}
+
+void axis_outcome_free(struct axis_outcome *outcome)
+{
+	findings_free(&outcome->findings);
+	free(outcome->reason);
+	free(outcome->headline);
 }
 
 const char *axis_verdict_name(enum axis_verdict verdict)

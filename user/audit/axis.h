@@ -1,12 +1,12 @@
 /*
- * One axis of an audit is one file that fills in a struct axis and adds it with
- * REGISTRY_ADD(axes, row). Its part of the document has a schema,
- * docs/schemas/axis-NAME.schema.json.
+ * An axis is one folder in user/axes/ that fills in a struct axis and adds it with
+ * REGISTRY_ADD(axes, row). docs/extending.md goes through it.
  */
 #pragma once
 
 #include "base/json_writer.h"
 #include "host/discover/engine.h"
+#include "model/finding.h"
 #include "sandbox/sandbox.h"
 
 struct audit_settings {
@@ -33,6 +33,7 @@ struct audit {
 	const struct audit_settings *settings;
 	struct sandbox sandbox;
 	struct subject subject;
+	struct query *query; /* see public_record.h */
 };
 
 enum axis_verdict {
@@ -43,23 +44,12 @@ enum axis_verdict {
 	AXIS_SKIPPED,
 };
 
-enum severity {
-	SEVERITY_HIGH,	 /* a way to the host, or a known hole */
-	SEVERITY_MEDIUM, /* a weakness, or something important that could not be measured */
-	SEVERITY_LOW,
-};
-
-struct axis_finding {
-	enum severity severity;
-	char *text;
-};
-
 /* The frame writes these as `verdict`, `reason`, `headline` and `findings`. */
 struct axis_outcome {
 	enum axis_verdict verdict;
 	char *reason;	/* why it is inconclusive or skipped; else NULL */
 	char *headline; /* its line of the summary, such as "6 of 28 facts leak" */
-	VEC(struct axis_finding) findings;
+	finding_list findings;
 };
 
 /*
@@ -69,17 +59,19 @@ struct axis_outcome {
  * is missing in judge(). After Ctrl-C (signals_received()) just return: nothing is written.
  */
 struct axis {
-	const char *name;
-	int position;	   /* surface 10, leakage 20, stackability 30, cves 40, and so on */
+	const char *name, *title;
+	int position;		  /* surface 10, leakage 20, stackability 30, cves 40, and so on */
+	const struct rule *rules; /* of its findings; ends with a zeroed row */
+	const struct axis_assessor *assessor; /* audit/assessor.h */
+	const struct axis_view *view;	      /* audit/view.h */
+
 	size_t state_size; /* begins zeroed */
 
 	/* Refuses bad settings before anything starts. This failure ends the command. */
-	int (*check)(const struct audit_settings *settings);
+	int (*check)(const struct audit_settings *settings, bool chosen);
 	/* Before the sandbox starts: the place to set audit->sandbox.observer. */
 	int (*prepare)(struct audit *audit, void *state);
-	/*
-	 * While it runs. The order is stackability, which must see it untouched, then by position.
-	 */
+	/* While it runs, by position. */
 	int (*measure)(struct audit *audit, void *state);
 	/* After it has gone. Axes that need no sandbox do their work here. */
 	int (*conclude)(struct audit *audit, void *state);
@@ -88,16 +80,16 @@ struct axis {
 	void (*write)(const void *state, struct json_writer *json);
 	void (*release)(void *state);
 
-	bool measures_first;
+	bool measures_first; /* it must see the sandbox untouched */
 };
 
 REGISTRY_DECLARE(axes, struct axis);
 
-/*
- * One line that stands alone, under 100 columns if it can. The worst of all axes are shown first.
- */
-printf_like(3) void outcome_add_finding(struct axis_outcome *outcome, enum severity severity,
-					const char *format, ...);
+typedef VEC(const struct axis *) axis_list;
+void axes_in_order(axis_list *list);
+/* NULL if no axis of this build has it. */
+const struct rule *rule_find(const char *id);
+
 void axis_outcome_free(struct axis_outcome *outcome);
 /* Shows the step under way, after the subject's name. */
 printf_like(2) void audit_progress(const struct audit *audit, const char *format, ...);

@@ -124,25 +124,12 @@ static void write_timing(struct json_writer *json, const struct audit_record *re
 
 static void write_axis(struct json_writer *json, const struct axis_run *run)
 {
-	static const char *const severities[] = {
-		[SEVERITY_HIGH] = "high",
-		[SEVERITY_MEDIUM] = "medium",
-		[SEVERITY_LOW] = "low",
-	};
-
 	json_open_object(json, run->axis->name);
 	json_put_string(json, "verdict", axis_verdict_name(run->outcome.verdict));
 	json_put_string(json, "reason", run->outcome.reason);
 	json_put_bool(json, "measured", run->measured);
 	json_put_string(json, "headline", run->outcome.headline);
-	json_open_array(json, "findings");
-	vec_each(finding, &run->outcome.findings) {
-		json_open_row(json, NULL);
-		json_put_string(json, "severity", severities[finding->severity]);
-		json_put_string(json, "text", finding->text);
-		json_close_object(json);
-	}
-	json_close_array(json);
+	findings_write(json, &run->outcome.findings);
 	if (run->measured)
 		run->axis->write(run->state, json);
 	json_close_object(json);

@@ -42,3 +42,11 @@ bool text_is_among(const char *text, const char *const *choices)
 			return true;
 	return false;
 }
+
+size_t text_index(const char *text, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (streq(text, names[i]))
+			return i;
+	return 0;
+}

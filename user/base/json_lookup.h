@@ -29,3 +29,7 @@ never_null const char *json_id(const cJSON *item);
 
 #define is_one_of(text, ...) text_is_among(text, (const char *const[]){ __VA_ARGS__, NULL })
 bool text_is_among(const char *text, const char *const *choices);
+
+/* The place of an object's string in an array of names. Any other value is read as the first. */
+#define json_enum(object, key, names) text_index(json_string(object, key), names, ARRAY_SIZE(names))
+size_t text_index(const char *text, const char *const *names, size_t count);

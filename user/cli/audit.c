@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "page/table.h"
 #include "report/audit_summary.h"
-#include "report/matrix.h"
+#include "report/render.h"
 #include "sandbox/run_directory.h"
 
 #define SIGNAL_STATUS_BASE 128
@@ -52,31 +52,26 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-typedef VEC(cJSON *) document_list;
-
-static void document_list_free(document_list *documents)
-{
-	vec_each(document, documents)
-		json_free(document);
-	vec_free(documents);
-}
-
 /* The summary and the verdicts are made from the document, just as `report` would make them. */
-static int keep_document(const struct audit_record *record, document_list *documents)
+static int keep_document(const struct audit_record *record, struct report *report)
 {
 	autofree char *text = NULL;
 	size_t size = 0;
+	cJSON *document;
 	FILE *stream = xopen_memstream(&text, &size);
 
 	audit_write_json(record, stream);
 	if (fclose(stream) != 0)
 		return fail_host_errno("cannot hold the audit");
-	return json_parse(text, size, vec_push(documents));
+	TRY(json_parse(text, size, &document));
+	*vec_push(&report->documents) = document;
+	report_add_subject(report, NULL, document, false);
+	return 0;
 }
 
 /* Returns the exit status that this subject alone would give. */
 static int audit_one(const struct settings *settings, const struct planned_audit *planned,
-		     bool alone, const struct invocation *call, document_list *documents)
+		     bool alone, const struct invocation *call, struct report *report)
 {
 	scoped(audit_record_free) struct audit_record record = { 0 };
 	int rc = audit_run(&settings->audit, planned->adapter, &planned->options, &record);
@@ -93,9 +88,10 @@ static int audit_one(const struct settings *settings, const struct planned_audit
 	if (alone && call->json)
 		audit_write_json(&record, call->out);
 	if (!alone || !call->json || settings->require.count)
-		TRY(keep_document(&record, documents));
+		TRY(keep_document(&record, report));
 	if (!call->json) {
-		audit_summary_print(documents->items[documents->count - 1], call->out);
+		audit_summary_print(&report->subjects.items[report->subjects.count - 1].audit,
+				    call->out);
 		fputc('\n', call->out);
 		fflush(call->out);
 	}
@@ -105,30 +101,26 @@ static int audit_one(const struct settings *settings, const struct planned_audit
 static int run(const void *given, const struct invocation *call)
 {
 	const struct settings *settings = given;
-	scoped(document_list_free) document_list documents = { 0 };
+	autoreport struct report report = { 0 };
 	autovec audit_plan plan = { 0 };
-	const cJSON *const *audits;
 	unsigned int required = 0;
 	int worst = STATUS_DONE, status;
 
-	TRY(matrix_parse_required(&settings->require, &required));
+	TRY(questions_parse(&settings->require, &required));
 	TRY(audit_check_settings(&settings->audit));
 	TRY(audit_plan_make(&call->operands, &settings->audit, &plan));
 	TRY(signals_catch());
 	run_directories_sweep();
 	vec_each(planned, &plan) {
-		TRY(status = audit_one(settings, planned, plan.count == 1, call, &documents));
+		TRY(status = audit_one(settings, planned, plan.count == 1, call, &report));
 		worst = status > worst ? status : worst;
 	}
-	audits = (const cJSON *const *)documents.items;
-	if (!call->json && documents.count == 1)
-		audit_summary_print_verdicts(audits[0], call->out);
-	else if (!call->json)
-		matrix_print(audits, documents.count, call->out);
+	if (!call->json)
+		audit_summary_print_verdicts(&report, call->out);
 	else if (plan.count > 1)
-		matrix_write_json(audits, documents.count, call->out);
+		report_write_json_with_audits(&report, call->out);
 	fflush(call->out);
-	status = required ? (int)matrix_gate(audits, documents.count, required) : STATUS_DONE;
+	status = report_require(&report, required);
 	return worst ?: status;
 }
 

@@ -1,9 +1,9 @@
+#include "verdict/diff.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "page/page.h"
-#include "report/diff/compare.h"
-#include "report/diff/gate.h"
-#include "report/diff/render.h"
+#include "report/diff.h"
+#include "verdict/gate.h"
 
 #define FORMATS (1U << FORMAT_TEXT | 1U << FORMAT_MARKDOWN | 1U << FORMAT_JSON | 1U << FORMAT_JUNIT)
 
@@ -15,7 +15,7 @@ struct settings {
 static const struct option_spec options[] = {
 	{ "fail-on", 0, "KIND,...", &option_words, offsetof(struct settings, fail_on),
 	  "fail on these kinds only: syscall, ioctl, ceiling, primitive, leak, layer, exposure, "
-	  "verdict, unmeasured, or all" },
+	  "finding, verdict, unmeasured, or all" },
 	{ "accept", 0, "FILE", &option_texts, offsetof(struct settings, accept),
 	  "changes already reviewed: lines of 'KIND ITEM', or a saved diff document; repeatable" },
 	{ "format", 0, "FORMAT", &option_text, offsetof(struct settings, format),

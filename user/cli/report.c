@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "page/page.h"
-#include "report/matrix.h"
 #include "report/render.h"
 
 struct settings {
@@ -50,7 +49,7 @@ static int run(const void *given, const struct invocation *call)
 
 	TRY(format_choose(settings->format, call->json, call->output_path,
 			  (1U << ARRAY_SIZE(writers)) - 1, &format));
-	TRY(matrix_parse_required(&settings->require, &required));
+	TRY(questions_parse(&settings->require, &required));
 	if (!call->operands.count && !settings->paper)
 		return fail_input(EINVAL,
 				  "name a saved audit, trace or seccomp document, or give --paper");
@@ -60,7 +59,7 @@ static int run(const void *given, const struct invocation *call)
 	if (settings->paper)
 		TRY(report_add_paper(&report));
 	writers[format](&report, call->out);
-	return matrix_gate_report(&report, required);
+	return report_require(&report, required);
 }
 
 static const struct command report_command = {

@@ -137,3 +137,13 @@ struct short_text kvm_exit_label(uint32_t reason)
 		return (struct short_text){ "error" };
 	return label("KVM_EXIT_", kvm_exits, ARRAY_SIZE(kvm_exits), reason);
 }
+
+struct phrase row_label(const struct trace *trace, const struct syscall_row *row)
+{
+	bool native = row->abi == trace->native_abi;
+	struct phrase label;
+
+	snprintf(label.text, sizeof(label.text), "%s%s%s", native ? "" : abi_name(row->abi),
+		 native ? "" : ":", syscall_label(row->abi, row->nr).text);
+	return label;
+}

@@ -1,6 +1,7 @@
 #include "page/page.h"
 
 #include "base/buffer.h"
+#include "base/json_lookup.h"
 #include "base/phrase.h"
 
 static const struct {
@@ -110,4 +111,17 @@ void table_count(struct table *table, int64_t count)
 		table_text(table, TONE_DIM, "unknown");
 	else
 		table_text(table, TONE_PLAIN, format_count(count).text);
+}
+
+enum tone tone_of(const char *word)
+{
+	if (is_one_of(word, "fail", "fails", "high", "leak", "host-kernel", "not-exposed",
+		      "engine-blocks", "Escape"))
+		return TONE_BAD;
+	if (is_one_of(word, "partial", "caveats", "medium", "inconclusive", "unknown",
+		      "unclassified"))
+		return TONE_WARN;
+	if (is_one_of(word, "pass", "qualifies"))
+		return TONE_GOOD;
+	return streq(word, "skipped") ? TONE_DIM : TONE_PLAIN;
 }

@@ -62,3 +62,5 @@ void table_add_columns(struct table *table, const char *const *headings);
 void table_text(struct table *table, enum tone tone, const char *text);
 /* A cell that shows "unknown" for a negative count. */
 void table_count(struct table *table, int64_t count);
+/* How to show a verdict, severity or result from a document. */
+enum tone tone_of(const char *word);

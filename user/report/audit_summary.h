@@ -1,8 +1,9 @@
-/* An audit document on one screen, the worst findings first. */
+/* What `audit` prints on a terminal. */
 #pragma once
 
-#include "base/json.h"
+#include "verdict/report.h"
 
-void audit_summary_print(const cJSON *audit, FILE *out);
-/* The four verdicts on one line. */
-void audit_summary_print_verdicts(const cJSON *audit, FILE *out);
+/* One audit on one screen, the worst findings first. */
+void audit_summary_print(const struct saved_audit *audit, FILE *out);
+/* The verdicts of one subject on a line; of several, as a matrix with the reasons. */
+void audit_summary_print_verdicts(const struct report *report, FILE *out);

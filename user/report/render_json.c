@@ -1,10 +1,10 @@
 /* The `report` document. */
 #include "base/document.h"
-#include "report/assess/filters.h"
-#include "report/assess/narrative.h"
-#include "report/assess/ordering.h"
-#include "report/assess/usage.h"
 #include "report/render.h"
+#include "report/usage.h"
+#include "seccomp/saved/summary.h"
+#include "verdict/narrative.h"
+#include "verdict/ordering.h"
 
 static void put_count(struct json_writer *json, const char *key, int64_t count)
 {
@@ -15,12 +15,27 @@ static void write_qualification(struct json_writer *json, const struct qualifica
 {
 	json_open_object(json, "qualification");
 	for (enum question question = 0; question < QUESTION_COUNT; question++) {
-		const struct judgement *judgement = &qualification->on[question];
-		autofree char *because = join(&judgement->reasons, " ");
+		const struct question_answer *answer = &qualification->on[question];
+		autofree char *because = join(&answer->reasons, " ");
 
 		json_open_object(json, questions[question].key);
-		json_put_string(json, "verdict", verdict_names[judgement->verdict]);
+		json_put_string(json, "verdict", verdict_names[answer->verdict]);
 		json_put_string(json, "because", because);
+		json_close_object(json);
+	}
+	json_close_object(json);
+}
+
+static void write_axes(struct json_writer *json, const struct saved_audit *audit)
+{
+	json_open_object(json, "axes");
+	vec_each(axis, &audit->axes) {
+		if (!axis->json || audit->published)
+			continue;
+		json_open_object(json, axis->name);
+		json_put_string(json, "verdict", axis->verdict);
+		json_put_string(json, "headline", axis->headline);
+		findings_write(json, &axis->findings);
 		json_close_object(json);
 	}
 	json_close_object(json);
@@ -28,34 +43,35 @@ static void write_qualification(struct json_writer *json, const struct qualifica
 
 static void write_subject(struct json_writer *json, const struct assessed *subject)
 {
-	const struct facts *facts = &subject->facts;
-	autofree char *portrait = portrait_write(facts);
+	const struct saved_audit *audit = &subject->audit;
+	autofree char *portrait = portrait_write(audit);
 
 	json_open_object(json, NULL);
-	json_put_string(json, "name", facts->name);
-	json_put_string(json, "source", facts->published ? "paper" : "audit");
-	json_put_string(json, "engine", facts->engine);
-	json_put_string(json, "class", facts->class);
-	json_put_string(json, "version", facts->version);
-	json_put_string(json, "time", facts->time);
+	json_put_string(json, "name", audit->name);
+	json_put_string(json, "source", audit->published ? "paper" : "audit");
+	json_put_string(json, "engine", audit->engine);
+	json_put_string(json, "class", audit->class);
+	json_put_string(json, "version", audit->version);
+	json_put_string(json, "time", audit->time);
 	write_qualification(json, &subject->qualification);
 	json_put_string(json, "portrait", portrait);
+	write_axes(json, audit);
 	json_close_object(json);
 }
 
 static void write_ordering(struct json_writer *json, const struct ordering *ordering)
 {
 	json_open_object(json, NULL);
-	json_put_string(json, "axis", axis_keys[ordering->measure->axis]);
-	json_put_string(json, "measure", ordering->measure->key);
-	json_put_string(json, "title", ordering->measure->title);
+	json_put_string(json, "axis", ordering->axis->name);
+	json_put_string(json, "measure", ordering->metric->key);
+	json_put_string(json, "title", ordering->metric->title);
 	json_put_bool(json, "comparable", ordering->groups <= 1);
 	json_open_array(json, "ordered");
 	vec_each(placing, &ordering->placings) {
 		if (!placing->rank)
 			continue;
 		json_open_row(json, NULL);
-		json_put_string(json, "name", placing->facts->name);
+		json_put_string(json, "name", placing->audit->name);
 		json_put_u64(json, "group", placing->group);
 		json_put_u64(json, "place", placing->rank);
 		json_put_measured(json, "value", !placing->unbounded, placing->value);
@@ -68,7 +84,7 @@ static void write_ordering(struct json_writer *json, const struct ordering *orde
 		if (placing->rank)
 			continue;
 		json_open_row(json, NULL);
-		json_put_string(json, "name", placing->facts->name);
+		json_put_string(json, "name", placing->audit->name);
 		json_put_string(json, "because", placing->text);
 		json_close_object(json);
 	}
@@ -85,10 +101,10 @@ static void write_remarks(struct json_writer *json, const char *key, const struc
 	json_open_array(json, key);
 	vec_each(remark, &remarks) {
 		json_open_row(json, NULL);
-		json_put_string(json, "id", remark->id);
-		json_put_string(json, "subject", remark->facts->name);
-		json_put_bool(json, "urgent", remark->urgent);
-		json_put_string(json, "title", remark->title);
+		json_put_string(json, "id", remark->rule->id);
+		json_put_string(json, "subject", remark->audit->name);
+		json_put_bool(json, "urgent", remark->rule->urgent);
+		json_put_string(json, "title", remark->rule->title);
 		json_put_string(json, "text", remark->text);
 		json_close_object(json);
 	}
@@ -103,25 +119,25 @@ static void write_totals(struct json_writer *json, const struct trace *trace,
 	json_put_u64(json, "distinct", totals->distinct);
 }
 
-static void write_trace(struct json_writer *json, const struct exhibit *exhibit)
+static void write_trace(struct json_writer *json, const struct recording *recording)
 {
-	struct trace_totals totals = counts_totals(&exhibit->trace.counts);
+	struct trace_totals totals = counts_totals(&recording->trace.counts);
 	autousage struct thread_usage usage = { 0 };
 
-	thread_usage_make(exhibit, &usage);
+	thread_usage_make(recording, &usage);
 	json_open_object(json, NULL);
-	json_put_string(json, "name", exhibit->name);
-	json_put_string(json, "workload", exhibit->workload);
-	json_put_bool(json, "complete", trace_complete(&exhibit->trace));
-	json_put_string(json, "selection", exhibit->trace.selection);
+	json_put_string(json, "name", recording->name);
+	json_put_string(json, "workload", recording->workload);
+	json_put_bool(json, "complete", trace_complete(&recording->trace));
+	json_put_string(json, "selection", recording->trace.selection);
 	json_put_u64(json, "threads", usage.threads);
-	write_totals(json, &exhibit->trace, &totals);
+	write_totals(json, &recording->trace, &totals);
 	json_open_array(json, "rows");
 	vec_each(row, &usage.rows) {
 		json_open_row(json, NULL);
 		json_put_string(json, "name", row->name);
 		json_put_u64(json, "threads", row->threads);
-		write_totals(json, &exhibit->trace, &row->totals);
+		write_totals(json, &recording->trace, &row->totals);
 		if (row->confinement == CONFINEMENT_UNKNOWN)
 			json_put_null(json, "filtered");
 		else
@@ -134,16 +150,16 @@ static void write_trace(struct json_writer *json, const struct exhibit *exhibit)
 	json_close_object(json);
 }
 
-static void write_filters(struct json_writer *json, const struct exhibit *exhibit)
+static void write_filters(struct json_writer *json, const struct recording *recording)
 {
-	struct filter_summary summary = filters_summarise(exhibit->seccomp);
+	struct filter_summary summary = filters_summarise(recording->seccomp);
 
 	json_open_object(json, NULL);
-	json_put_string(json, "name", exhibit->name);
+	json_put_string(json, "name", recording->name);
 	put_count(json, "threads", summary.threads);
 	put_count(json, "unfiltered_threads", summary.unfiltered);
 	json_open_array(json, "ceilings");
-	json_each(ceiling, json_array(exhibit->seccomp, "ceilings")) {
+	json_each(ceiling, json_array(recording->seccomp, "ceilings")) {
 		json_open_row(json, NULL);
 		json_put_string(json, "name", json_string(ceiling, "name"));
 		put_count(json, "count", ceiling_size(ceiling));
@@ -153,7 +169,7 @@ static void write_filters(struct json_writer *json, const struct exhibit *exhibi
 	json_close_object(json);
 }
 
-void report_write_members(const struct report *report, struct json_writer *json)
+static void write_members(const struct report *report, struct json_writer *json)
 {
 	scoped(orderings_free) ordering_list orderings = { 0 };
 	scoped(string_list_free) string_list notes = { 0 };
@@ -173,22 +189,38 @@ void report_write_members(const struct report *report, struct json_writer *json)
 		write_ordering(json, ordering);
 	json_close_array(json);
 	json_open_array(json, "traces");
-	vec_each(exhibit, &report->exhibits)
-		if (exhibit->traced)
-			write_trace(json, exhibit);
+	vec_each(recording, &report->recordings)
+		if (recording->traced)
+			write_trace(json, recording);
 	json_close_array(json);
 	json_open_array(json, "filters");
-	vec_each(exhibit, &report->exhibits)
-		if (exhibit->seccomp && !exhibit->secondary)
-			write_filters(json, exhibit);
+	vec_each(recording, &report->recordings)
+		if (recording->seccomp && !recording->secondary)
+			write_filters(json, recording);
 	json_close_array(json);
 }
 
-void report_write_json(const struct report *report, FILE *out)
+static void write_document(const struct report *report, bool with_audits, FILE *out)
 {
 	struct json_writer json = { .out = out };
 
 	document_open(&json, NULL, "report");
-	report_write_members(report, &json);
+	write_members(report, &json);
+	if (with_audits) {
+		json_open_array(&json, "audits");
+		vec_each(subject, &report->subjects)
+			json_put_tree(&json, NULL, subject->audit.json);
+		json_close_array(&json);
+	}
 	json_close_object(&json);
+}
+
+void report_write_json(const struct report *report, FILE *out)
+{
+	write_document(report, false, out);
+}
+
+void report_write_json_with_audits(const struct report *report, FILE *out)
+{
+	write_document(report, true, out);
 }

@@ -1,6 +1,6 @@
 /* The text and Markdown reports. */
-#include "report/page/sections.h"
 #include "report/render.h"
+#include "report/sections.h"
 
 static void write_findings(struct page *page, const struct report *report)
 {
@@ -10,17 +10,18 @@ static void write_findings(struct page *page, const struct report *report)
 		section_matrix(page, report);
 		section_provenance(page, report);
 		section_reasons(page, report);
+		section_unknown_axes(page, report);
 	}
 	section_advice(page, report);
 	section_readings(page, report);
 	section_orderings(page, report);
 	section_portraits(page, report);
-	vec_each(exhibit, &report->exhibits) {
-		if (exhibit->subject != UNKNOWN)
+	vec_each(recording, &report->recordings) {
+		if (recording->subject != UNKNOWN)
 			continue;
-		page_heading(page, 2, "%s", exhibit->name);
-		section_trace_summary(page, exhibit);
-		section_exhibit(page, exhibit);
+		page_heading(page, 2, "%s", recording->name);
+		section_trace_summary(page, recording);
+		section_recording(page, recording);
 	}
 }
 

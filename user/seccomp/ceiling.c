@@ -85,30 +85,15 @@ void denial_groups_free(denial_groups *groups)
 	vec_free(groups);
 }
 
-const char *grade_name(enum grade severity)
+const char *grade_name(enum severity severity)
 {
-	static const char *const names[] = { "note", "medium", "high" };
-
-	return names[severity];
+	return severity == SEVERITY_LOW ? "note" : severity_names[severity];
 }
 
-void findings_add(finding_list *findings, const char *id, enum grade severity, const char *message,
-		  string_list *subjects)
+void filter_finding_add(finding_list *findings, const struct rule *rule, enum severity severity,
+			string_list *subjects)
 {
-	struct finding *finding = vec_push(findings);
-
-	*finding = (struct finding){ id, severity, xstrdup(message) };
-	if (subjects)
-		finding->subjects = take(*subjects);
-}
-
-void findings_free(finding_list *findings)
-{
-	vec_each(finding, findings) {
-		free(finding->message);
-		string_list_free(&finding->subjects);
-	}
-	vec_free(findings);
+	findings_add(findings, rule, severity, NULL, "%s", rule->why)->subjects = take(*subjects);
 }
 
 void ceiling_free(struct ceiling *ceiling)

@@ -1,6 +1,7 @@
 /* A ceiling: everything that a filter stack or a profile lets a thread do. Plain data. */
 #pragma once
 
+#include "model/finding.h"
 #include "model/syscall_names.h"
 #include "seccomp/action.h"
 #include "seccomp/condition.h"
@@ -44,21 +45,6 @@ struct request_ceiling {
 	VEC(uint32_t) listed;
 	struct condition open;
 };
-
-enum grade {
-	GRADE_NOTE,
-	GRADE_MEDIUM,
-	GRADE_HIGH,
-};
-
-struct finding {
-	const char *id;
-	enum grade severity;
-	char *message;
-	string_list subjects; /* the calls or threads concerned */
-};
-
-typedef VEC(struct finding) finding_list;
 
 struct primitive_verdict {
 	const char *id;	 /* as in the surface axis */
@@ -107,9 +93,9 @@ typedef VEC(struct denial_group) denial_groups;
 void abi_ceiling_denials(const struct abi_ceiling *abi, denial_groups *groups);
 void denial_groups_free(denial_groups *groups);
 
-const char *grade_name(enum grade severity);
-/* Takes over the subjects, which may be NULL. */
-void findings_add(finding_list *findings, const char *id, enum grade severity, const char *message,
-		  string_list *subjects);
-void findings_free(finding_list *findings);
+/* A filter's low findings are called notes. */
+const char *grade_name(enum severity severity);
+/* Its text is why the rule matters. Takes over the subjects. */
+void filter_finding_add(finding_list *findings, const struct rule *rule, enum severity severity,
+			string_list *subjects);
 void ceiling_free(struct ceiling *ceiling);

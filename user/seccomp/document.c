@@ -90,7 +90,7 @@ static void write_findings(struct json_writer *json, const finding_list *finding
 		json_open_row(json, NULL);
 		json_put_string(json, "id", finding->id);
 		json_put_string(json, "severity", grade_name(finding->severity));
-		json_put_string(json, "message", finding->message);
+		json_put_string(json, "message", finding->text);
 		json_put_strings(json, "subjects", &finding->subjects);
 		json_close_object(json);
 	}

@@ -255,31 +255,60 @@ static bool has_undetermined(struct analysis *analysis, string_list *subjects)
 }
 
 static const struct check {
-	const char *id;
-	enum grade severity;
+	struct rule rule;
+	enum severity severity;
 	bool (*applies)(struct analysis *analysis, string_list *subjects);
-	const char *message;
 } checks[] = {
-	{ "no-arch-check", GRADE_HIGH, ignores_arch,
-	  "The architecture is never checked, so the same numbers pass as other calls on another ABI." },
-	{ "x32-bypass", GRADE_HIGH, has_x32_way,
-	  "Calls that are denied or limited natively pass as x32 calls, if the kernel has x32 on." },
-	{ "i386-bypass", GRADE_HIGH, has_i386_way,
-	  "Calls that are denied or limited natively pass as i386 calls, if the kernel has those on." },
-	{ "arm-bypass", GRADE_HIGH, has_arm_way,
-	  "Calls that are denied or limited natively pass from a 32-bit arm program." },
-	{ "default-allow", GRADE_HIGH, allows_by_default,
-	  "Calls that are not listed pass, including those that later kernels add." },
-	{ "upper-bits-bypass", GRADE_HIGH, trusts_upper_bits,
-	  "A denied value passes once an upper bit is set: the filter compares 64 bits, and the kernel reads 32." },
-	{ "io-uring-allowed", GRADE_MEDIUM, allows_io_uring,
-	  "io_uring opens files, makes sockets and does I/O without passing any filter." },
-	{ "ptrace-allowed", GRADE_MEDIUM, allows_ptrace,
-	  "The thread can write to any process that it may trace, whatever that one's filter allows." },
-	{ "undetermined", GRADE_MEDIUM, has_undetermined,
-	  "The analysis hit a bound, or rules overlap and disagree. These calls count as allowed." },
-	{ "open-twin", GRADE_NOTE, has_open_twins,
-	  "These calls are denied or limited, while twins that do the same job are open." },
+	{ { "no-arch-check", "The architecture is not checked",
+	    "The architecture is never checked, so the same numbers pass as other calls on another ABI.",
+	    "Kill every call of an architecture that the filter was not written for." },
+	  SEVERITY_HIGH,
+	  ignores_arch },
+	{ { "x32-bypass", "x32 calls get round the filter",
+	    "Calls that are denied or limited natively pass as x32 calls, if the kernel has x32 on.",
+	    "Deny x32 calls, or give them the same rules." },
+	  SEVERITY_HIGH,
+	  has_x32_way },
+	{ { "i386-bypass", "i386 calls get round the filter",
+	    "Calls that are denied or limited natively pass as i386 calls, if the kernel has those on.",
+	    "Deny i386 calls, or give them the same rules." },
+	  SEVERITY_HIGH,
+	  has_i386_way },
+	{ { "arm-bypass", "32-bit arm calls get round the filter",
+	    "Calls that are denied or limited natively pass from a 32-bit arm program.",
+	    "Deny arm calls, or give them the same rules." },
+	  SEVERITY_HIGH,
+	  has_arm_way },
+	{ { "default-allow", "The filter is a deny-list",
+	    "Calls that are not listed pass, including those that later kernels add.",
+	    "List the calls to allow, and deny the rest." },
+	  SEVERITY_HIGH,
+	  allows_by_default },
+	{ { "upper-bits-bypass", "Upper bits get round a condition",
+	    "A denied value passes once an upper bit is set: the filter compares 64 bits, and the kernel reads 32.",
+	    "Mask the argument to 32 bits before comparing it." },
+	  SEVERITY_HIGH,
+	  trusts_upper_bits },
+	{ { "io-uring-allowed", "io_uring is allowed",
+	    "io_uring opens files, makes sockets and does I/O without passing any filter.",
+	    "Deny the three io_uring calls." },
+	  SEVERITY_MEDIUM,
+	  allows_io_uring },
+	{ { "ptrace-allowed", "ptrace is allowed",
+	    "The thread can write to any process that it may trace, whatever that one's filter allows.",
+	    "Deny ptrace and process_vm_writev." },
+	  SEVERITY_MEDIUM,
+	  allows_ptrace },
+	{ { "undetermined", "Some calls could not be decided",
+	    "The analysis hit a bound, or rules overlap and disagree. These calls count as allowed.",
+	    "Simplify the rules on these calls." },
+	  SEVERITY_MEDIUM,
+	  has_undetermined },
+	{ { "open-twin", "A denied call has an open twin",
+	    "These calls are denied or limited, while twins that do the same job are open.",
+	    "Give the twins the same rule." },
+	  SEVERITY_LOW,
+	  has_open_twins },
 };
 
 void analysis_add_findings(struct analysis *analysis)
@@ -288,7 +317,7 @@ void analysis_add_findings(struct analysis *analysis)
 		scoped(string_list_free) string_list subjects = { 0 };
 
 		if (check->applies(analysis, &subjects))
-			findings_add(&analysis->ceiling->findings, check->id, check->severity,
-				     check->message, &subjects);
+			filter_finding_add(&analysis->ceiling->findings, &check->rule,
+					   check->severity, &subjects);
 	}
 }

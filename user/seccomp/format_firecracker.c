@@ -64,7 +64,7 @@ static int read_test(const cJSON *json, struct argument_test *test)
 
 static int read_rule(const cJSON *json, uint32_t action, int origin, struct survey *survey)
 {
-	scoped(rule_free) struct rule rule = { .action = action, .origin = origin };
+	scoped(rule_free) struct policy_rule rule = { .action = action, .origin = origin };
 	const cJSON *tests = json_member(json, "args"), *test;
 	const char *name;
 

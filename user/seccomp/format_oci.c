@@ -200,7 +200,7 @@ static int tally_requirements(struct reader *reader, const cJSON *filter, struct
 }
 
 /* runc and crun take a rule that tests one argument twice to mean any of its tests, not all. */
-static int add_name(struct reader *reader, const char *name, const struct rule *rule,
+static int add_name(struct reader *reader, const char *name, const struct policy_rule *rule,
 		    struct mention mention)
 {
 	unsigned int tested = 0;
@@ -210,9 +210,9 @@ static int add_name(struct reader *reader, const char *name, const struct rule *
 	if ((size_t)__builtin_popcount(tested) == rule->tests.count)
 		return survey_add_rule(reader->survey, name, rule, mention);
 	vec_each(test, &rule->tests) {
-		struct rule alone = { .action = rule->action,
-				      .tests = { test, 1 },
-				      .origin = rule->origin };
+		struct policy_rule alone = { .action = rule->action,
+					     .tests = { test, 1 },
+					     .origin = rule->origin };
 
 		TRY(survey_add_rule(reader->survey, name, &alone, mention));
 	}
@@ -221,7 +221,7 @@ static int add_name(struct reader *reader, const char *name, const struct rule *
 
 static int read_rule(struct reader *reader, const cJSON *json, int origin)
 {
-	scoped(rule_free) struct rule rule = { .origin = origin };
+	scoped(rule_free) struct policy_rule rule = { .origin = origin };
 	const char *single = cJSON_GetStringValue(addition(reader, json, "name"));
 	struct tally includes = { 0 }, excludes = { 0 };
 	const cJSON *names, *tests, *item;

@@ -18,7 +18,7 @@ struct mention {
 
 struct policy *survey_add_policy(struct survey *survey, const char *name);
 /* Accounts for the name, and adds a copy of the rule if it is active and the call is known. */
-int survey_add_rule(struct survey *survey, const char *name, const struct rule *rule,
+int survey_add_rule(struct survey *survey, const char *name, const struct policy_rule *rule,
 		    struct mention mention);
 int test_read_index(const cJSON *index, struct argument_test *test);
 

@@ -18,23 +18,24 @@
 /* A rule as it applies to one number of one ABI. */
 struct placed_rule {
 	int nr;
-	const struct rule *rule;
+	const struct policy_rule *rule;
 	const struct multiplexed *multiplexed;
 };
 
 typedef VEC(struct placed_rule) placed_rules;
 typedef VEC(struct argument_test) test_list;
 
-struct rule *policy_add(struct policy *policy, const struct syscall_entry *call, uint32_t action)
+struct policy_rule *policy_add(struct policy *policy, const struct syscall_entry *call,
+			       uint32_t action)
 {
-	struct rule *rule = vec_push(&policy->rules);
+	struct policy_rule *rule = vec_push(&policy->rules);
 
 	rule->call = call;
 	rule->action = action;
 	return rule;
 }
 
-void rule_free(struct rule *rule)
+void rule_free(struct policy_rule *rule)
 {
 	vec_free(&rule->tests);
 }
@@ -142,7 +143,7 @@ struct decision policy_decide(const struct policy *policy, const struct call *ca
 	}
 	place_rules(policy, call->abi, &rules);
 	vec_each(placed, &rules) {
-		const struct rule *rule = placed->rule;
+		const struct policy_rule *rule = placed->rule;
 
 		if (placed->nr != call->nr || !rule_matches(placed, call))
 			continue;

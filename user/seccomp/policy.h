@@ -19,7 +19,7 @@ struct argument_test {
 	uint64_t mask, value;
 };
 
-struct rule {
+struct policy_rule {
 	const struct syscall_entry *call;
 	uint32_t action;
 	VEC(struct argument_test) tests; /* all must hold */
@@ -30,14 +30,15 @@ struct policy {
 	enum abi native;
 	bool serves[ABI_COUNT]; /* a call of any other ABI kills the thread */
 	uint32_t default_action;
-	VEC(struct rule) rules;
+	VEC(struct policy_rule) rules;
 };
 
 /* Adds a rule with no tests. */
-struct rule *policy_add(struct policy *policy, const struct syscall_entry *call, uint32_t action);
+struct policy_rule *policy_add(struct policy *policy, const struct syscall_entry *call,
+			       uint32_t action);
 struct decision policy_decide(const struct policy *policy, const struct call *call);
 /* Compiles with libseccomp. Adds to `left_out` each "abi:call" that it has no way to name. */
 int policy_compile(const struct policy *policy, filter_program *program, string_list *left_out);
 bool libseccomp_knows(const char *name, enum abi abi);
-void rule_free(struct rule *rule);
+void rule_free(struct policy_rule *rule);
 void policy_free(struct policy *policy);

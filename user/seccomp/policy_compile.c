@@ -38,7 +38,7 @@ static int library_number(const struct syscall_entry *call, enum abi abi)
 	return abi == ABI_NATIVE && call->nr[abi] >= 0 ? call->nr[abi] : nr;
 }
 
-static int add_rule(scmp_filter_ctx context, const struct rule *rule, int nr)
+static int add_rule(scmp_filter_ctx context, const struct policy_rule *rule, int nr)
 {
 	static const enum scmp_compare operators[] = {
 		[TEST_EQ] = SCMP_CMP_EQ, [TEST_NE] = SCMP_CMP_NE, [TEST_LT] = SCMP_CMP_LT,

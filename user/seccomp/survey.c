@@ -128,6 +128,16 @@ static int compare_spaces(const void *left, const void *right)
 	return compare_values(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+static const struct rule unfiltered_threads = {
+	"unfiltered-threads", "Some threads have no filter",
+	"Unfiltered threads share memory with filtered ones, which can take them over.",
+	"Install the filter before any thread starts, or with SECCOMP_FILTER_FLAG_TSYNC."
+};
+static const struct rule seccomp_suspended = {
+	"seccomp-suspended", "Seccomp is suspended",
+	"A tracer has switched seccomp off for these threads.", "Detach the tracer."
+};
+
 static void add_thread_findings(struct survey *survey)
 {
 	scoped(string_list_free) string_list sharing = { 0 }, suspended = { 0 };
@@ -148,13 +158,10 @@ static void add_thread_findings(struct survey *survey)
 			*vec_push(&sharing) = xasprintf("%d (%s)", seen->tid, seen->comm);
 	}
 	if (sharing.count)
-		findings_add(
-			&survey->findings, "unfiltered-threads", GRADE_HIGH,
-			"Unfiltered threads share memory with filtered ones, which can take them over.",
-			&sharing);
+		filter_finding_add(&survey->findings, &unfiltered_threads, SEVERITY_HIGH, &sharing);
 	if (suspended.count)
-		findings_add(&survey->findings, "seccomp-suspended", GRADE_HIGH,
-			     "A tracer has switched seccomp off for these threads.", &suspended);
+		filter_finding_add(&survey->findings, &seccomp_suspended, SEVERITY_HIGH,
+				   &suspended);
 }
 
 void survey_threads(struct filter_census *census, struct survey *survey)

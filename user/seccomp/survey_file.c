@@ -42,13 +42,13 @@ int test_read_index(const cJSON *index, struct argument_test *test)
 	return 0;
 }
 
-int survey_add_rule(struct survey *survey, const char *name, const struct rule *rule,
+int survey_add_rule(struct survey *survey, const char *name, const struct policy_rule *rule,
 		    struct mention mention)
 {
 	struct policy *policy = &survey->ceilings.items[survey->ceilings.count - 1].policy;
 	const struct syscall_entry *call = syscall_find(name);
 	struct name_account *names = &survey->names;
-	struct rule *added;
+	struct policy_rule *added;
 
 	if (policy->rules.count >= RULE_LIMIT || names->named.count >= NAME_LIMIT ||
 	    rule->tests.count > TESTS_PER_RULE_LIMIT)

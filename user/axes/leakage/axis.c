@@ -64,7 +64,11 @@ static void release(void *state)
 
 static const struct axis leakage_axis = {
 	.name = "leakage",
+	.title = "Leakage",
 	.position = 20,
+	.rules = leakage_rules,
+	.assessor = &leakage_assessor,
+	.view = &leakage_view,
 	.state_size = sizeof(struct leakage),
 	.measure = measure,
 	.judge = judge,

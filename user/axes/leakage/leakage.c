@@ -1,25 +1,59 @@
 #include "axes/leakage/leakage.h"
 
-#define DECIDED_FOR_PASS 14
-#define LISTED_WIDTH 60
+#include "base/phrase.h"
 
-/* Leaks that are worse than a description of the machine. The rest share one finding. */
+enum {
+	RULE_KERNEL_ADDRESSES,
+	RULE_KERNEL_VERSION,
+	RULE_KERNEL_LOG,
+	RULE_HOST_IDENTITY,
+	RULE_HOST_FACTS,
+	RULE_HOST_NAMES,
+};
+
+const struct rule leakage_rules[] = {
+	[RULE_KERNEL_ADDRESSES] = { "leakage.kernel-addresses",
+				    "The guest reads the host kernel's addresses",
+				    "That defeats KASLR, which most kernel exploits must get past.",
+				    "Set kernel.kptr_restrict=2, or mask /proc/kallsyms." },
+	[RULE_KERNEL_VERSION] = { "leakage.kernel-version", "The guest learns the host's kernel",
+				  "It can choose an exploit for that very build.",
+				  "Use an engine with a kernel of its own." },
+	[RULE_KERNEL_LOG] = { "leakage.kernel-log", "The guest reads the host's kernel log",
+			      "The log holds addresses, and tells of other tenants.",
+			      "Set kernel.dmesg_restrict=1, or deny syslog and /dev/kmsg." },
+	[RULE_HOST_IDENTITY] = { "leakage.host-identity", "The guest can identify the host",
+				 "It can tell when it shares a host with its target.",
+				 "Mask the files that give it away, and give the guest its own host name and network." },
+	[RULE_HOST_FACTS] = { "leakage.host-facts", "The guest reads the host's hardware and load",
+			      "They describe the host, and its load is a side channel.",
+			      "Mask the files that the workload does not need." },
+	[RULE_HOST_NAMES] = { "leakage.host-names", "The guest's host names disagree",
+			      "One of them may be the host's.",
+			      "Give the guest one host name of its own, in /etc/hostname too." },
+	{ 0 },
+};
+
+/* Leaks that are worse than a description of the machine. The rest are host facts. */
 static const struct {
 	enum severity severity;
 	const char *text;
 	const char *ids[12];
 } concerns[] = {
-	{ SEVERITY_HIGH,
-	  "the guest reads the host kernel's addresses, which defeats KASLR",
-	  { "kallsyms" } },
-	{ SEVERITY_MEDIUM,
-	  "the guest learns the host's exact kernel, and so its known bugs",
-	  { "kernel-version" } },
-	{ SEVERITY_MEDIUM, "the guest reads the host's kernel log", { "dmesg" } },
-	{ SEVERITY_MEDIUM,
-	  "the guest can identify this host",
-	  { "machine-id", "boot-id", "dmi-board-serial", "disk-serial", "virtio-serial",
-	    "mac-address", "ip-addr", "hostname-cmd", "kernel-hostname-sysctl", "etc-hostname" } },
+	[RULE_KERNEL_ADDRESSES] = { SEVERITY_HIGH,
+				    "the guest reads the host kernel's addresses, which defeats KASLR",
+				    { "kallsyms" } },
+	[RULE_KERNEL_VERSION] = { SEVERITY_MEDIUM,
+				  "the guest learns the host's exact kernel, and so its known bugs",
+				  { "kernel-version" } },
+	[RULE_KERNEL_LOG] = { SEVERITY_MEDIUM,
+			      "the guest reads the host's kernel log",
+			      { "dmesg" } },
+	[RULE_HOST_IDENTITY] = { SEVERITY_MEDIUM,
+				 "the guest can identify this host",
+				 { "machine-id", "boot-id", "dmi-board-serial", "disk-serial",
+				   "virtio-serial", "mac-address", "ip-addr", "hostname-cmd",
+				   "kernel-hostname-sysctl", "etc-hostname" } },
 };
 
 struct tally {
@@ -67,27 +101,19 @@ static size_t concern_of(const char *id)
 static void add_leak_finding(const struct leakage *leakage, size_t concern,
 			     struct axis_outcome *outcome)
 {
-	autobuffer struct buffer ids = { 0 };
-	size_t unlisted = 0;
+	autovec name_list ids = { 0 };
 
-	for (size_t i = 0; i < LEAK_RULE_COUNT; i++) {
-		const char *id = leak_rules[i].id;
-
-		if (leakage->leaks[i].result != LEAK_FOUND || concern_of(id) != concern)
-			continue;
-		if (unlisted || ids.size + strlen(id) > LISTED_WIDTH - 10)
-			unlisted++;
-		else
-			buffer_printf(&ids, "%s%s", ids.size ? ", " : "", id);
-	}
-	if (unlisted)
-		buffer_printf(&ids, " and %zu more", unlisted);
-	if (ids.size && concern < ARRAY_SIZE(concerns))
-		outcome_add_finding(outcome, concerns[concern].severity, "%s: %s",
-				    concerns[concern].text, ids.data);
-	else if (ids.size)
-		outcome_add_finding(outcome, SEVERITY_LOW, "the guest reads the host's %s",
-				    ids.data);
+	for (size_t i = 0; i < LEAK_RULE_COUNT; i++)
+		if (leakage->leaks[i].result == LEAK_FOUND &&
+		    concern_of(leak_rules[i].id) == concern)
+			*vec_push(&ids) = leak_rules[i].id;
+	if (ids.count && concern < ARRAY_SIZE(concerns))
+		findings_add(&outcome->findings, &leakage_rules[concern],
+			     concerns[concern].severity, NULL, "%s: %s", concerns[concern].text,
+			     name_some(&ids, 3).text);
+	else if (ids.count)
+		findings_add(&outcome->findings, &leakage_rules[RULE_HOST_FACTS], SEVERITY_LOW,
+			     NULL, "the guest reads the host's %s", name_some(&ids, 3).text);
 }
 
 void leakage_judge(const struct leakage *leakage, struct axis_outcome *outcome)
@@ -97,8 +123,8 @@ void leakage_judge(const struct leakage *leakage, struct axis_outcome *outcome)
 
 	host_names_compare(&leakage->readings.guest, &names_agree);
 	if (!names_agree)
-		outcome_add_finding(outcome, SEVERITY_LOW,
-				    "the guest's host names disagree: only some are its own");
+		findings_add(&outcome->findings, &leakage_rules[RULE_HOST_NAMES], SEVERITY_LOW,
+			     NULL, "the guest's host names disagree: only some are its own");
 	if (!was_compared(leakage)) {
 		outcome->reason = xstrdup(
 			leakage->guest_problem
@@ -162,6 +188,10 @@ void leakage_write(const struct leakage *leakage, struct json_writer *json)
 	json_put_measured(json, "decided", was_compared(leakage), tally.decided);
 	json_put_bool(json, "revealed", leakage->reveal);
 	put_known(json, "host_names_agree", several_names, agree);
+	json_open_array(json, "tried");
+	array_each(probe, leak_rules)
+		json_put_string(json, NULL, probe->id);
+	json_close_array(json);
 	write_probes(leakage, json, "probes", 0, LEAK_PROBE_COUNT);
 	write_probes(leakage, json, "extra", LEAK_PROBE_COUNT, LEAK_RULE_COUNT);
 }

@@ -4,6 +4,12 @@
 #include "audit/axis.h"
 #include "axes/leakage/match.h"
 
+#define DECIDED_FOR_PASS 14
+
+extern const struct rule leakage_rules[];
+extern const struct axis_assessor leakage_assessor;
+extern const struct axis_view leakage_view;
+
 struct leakage {
 	struct leak_readings readings;
 	char *guest_problem; /* why the guest's answers are of no use, or NULL */

@@ -214,11 +214,16 @@ void leak_readings_free(struct leak_readings *readings)
 	free(take(readings->engine_cgroups));
 }
 
+static const char *const result_names[] = { "inconclusive", "leak", "virtualized", "unreadable" };
+
 const char *leak_result_name(enum leak_result result)
 {
-	static const char *const names[] = { "inconclusive", "leak", "virtualized", "unreadable" };
+	return result_names[result];
+}
 
-	return names[result];
+enum leak_result leak_result_read(const cJSON *row)
+{
+	return json_enum(row, "result", result_names);
 }
 
 int host_names_compare(const struct probe_output *guest, bool *agree)

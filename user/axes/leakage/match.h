@@ -3,6 +3,7 @@
 
 #include "audit/probe_output.h"
 #include "axes/leakage/probes.h"
+#include "base/json_lookup.h"
 #include "sandbox/adapter.h"
 
 enum leak_result {
@@ -31,6 +32,8 @@ struct leak leak_judge(const struct leak_rule *rule, const struct leak_readings 
 void leak_free(struct leak *leak);
 void leak_readings_free(struct leak_readings *readings);
 const char *leak_result_name(enum leak_result result);
+/* In a row of a saved audit. */
+enum leak_result leak_result_read(const cJSON *row);
 
 /* How many of its three host names the guest could read, and whether those are all the same. */
 int host_names_compare(const struct probe_output *guest, bool *agree);

@@ -69,6 +69,13 @@ static void take_declared_effort(const struct sandbox *sandbox, enum layer layer
 			(struct layer_effort){ LAYER_STACK_REDEPLOY, layer_type(layer)->remedy };
 }
 
+static int check(const struct audit_settings *settings, bool chosen)
+{
+	if (settings->stack && !chosen)
+		return fail_input(EINVAL, "--stack needs stackability among the --axes");
+	return 0;
+}
+
 static int measure(struct audit *audit, void *state)
 {
 	struct stack_record *record = state;
@@ -121,8 +128,13 @@ static void release(void *state)
 
 static const struct axis stackability_axis = {
 	.name = "stackability",
+	.title = "Stackability",
 	.position = 30,
+	.rules = stackability_rules,
+	.assessor = &stackability_assessor,
+	.view = &stackability_view,
 	.state_size = sizeof(struct stack_record),
+	.check = check,
 	.measure = measure,
 	.conclude = conclude,
 	.judge = judge,

@@ -129,6 +129,10 @@ void stack_write_members(const struct stack_record *record, struct json_writer *
 	bool all_known = true;
 
 	write_prechecks(json, record);
+	json_open_array(json, "tried");
+	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
+		json_put_string(json, NULL, layer_name(layer));
+	json_close_array(json);
 	json_open_array(json, "layers");
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
 		enum layer_result result = layer_judge(record, layer).result;

@@ -44,6 +44,10 @@ struct layer_verdict {
 	const char *basis;
 };
 
+extern const struct rule stackability_rules[];
+extern const struct axis_assessor stackability_assessor;
+extern const struct axis_view stackability_view;
+
 void trial_free(struct trial *trial);
 void stack_record_free(struct stack_record *record);
 

@@ -2,6 +2,56 @@
 
 #include "axes/stackability/stack.h"
 
+enum {
+	RULE_OFF,
+	RULE_CANNOT_ADD,
+	RULE_WORKLOAD_ESCAPES,
+	RULE_HELPERS_ESCAPE,
+	RULE_UNFILTERED_LEADER,
+	RULE_SYS_ADMIN,
+	RULE_REGAINS_CAPABILITIES,
+	RULE_ROOT_OWNER,
+	RULE_NOT_TRIED,
+	RULE_NOT_TOGETHER,
+};
+
+const struct rule stackability_rules[] = {
+	[RULE_OFF] = { "stackability.off", "Hardening layers are off",
+		       "Each layer narrows what an escape from the engine gains.",
+		       "Turn them on; 'audit --stack' tries each first." },
+	[RULE_CANNOT_ADD] = { "stackability.cannot-add", "A layer cannot be added",
+			      "Against a bug that has no fix yet, there is less to add.",
+			      "Put the layer around the product, or choose one that exposes it." },
+	[RULE_WORKLOAD_ESCAPES] = { "stackability.workload-escapes", "A layer misses the workload",
+				    "The guest's own code runs without it.",
+				    "Apply the layer to commands that are started in the sandbox too." },
+	[RULE_HELPERS_ESCAPE] = { "stackability.helpers-escape",
+				  "A layer misses the engine's helpers",
+				  "The guest talks to those helpers.",
+				  "Apply the layer to the service that starts them." },
+	[RULE_UNFILTERED_LEADER] = { "stackability.unfiltered-leader",
+				     "The leader thread has no seccomp filter",
+				     "The filtered threads share its memory, and can take it over.",
+				     "Filter every thread." },
+	[RULE_SYS_ADMIN] = { "stackability.sys-admin", "CAP_SYS_ADMIN is held over the host",
+			     "It is enough to mount, and so to reach most of the host.",
+			     "Drop the capability, or use a user namespace." },
+	[RULE_REGAINS_CAPABILITIES] = { "stackability.regains-capabilities",
+					"Dropped capabilities can be regained",
+					"Root gets its bounding set back at the next exec.",
+					"Drop them from the bounding set, or set no-new-privs." },
+	[RULE_ROOT_OWNER] = { "stackability.root-owner", "The user namespace runs as host root",
+			      "Root's files are still its own.",
+			      "Map it to ids that nobody on the host uses." },
+	[RULE_NOT_TRIED] = { "stackability.not-tried", "No layer was tried",
+			     "What can be added rests on the adapter's word.",
+			     "Audit a sandbox that sandgauge can start itself." },
+	[RULE_NOT_TOGETHER] = { "stackability.not-together", "The layers do not work together",
+				"Turning them all on would break the workload.",
+				"Add them one at a time." },
+	{ 0 },
+};
+
 static enum layer_result effort_that_worked(const struct layer_record *found, enum layer layer)
 {
 	if (!found->native)
@@ -81,21 +131,24 @@ static void find_in_layer(const struct stack_record *record, enum layer layer,
 	const char *name = layer_name(layer);
 
 	if (result == LAYER_NOT_EXPOSED || result == LAYER_ENGINE_BLOCKS)
-		outcome_add_finding(outcome, SEVERITY_MEDIUM, "%s cannot be added: %s", name,
-				    detail);
+		findings_add(&outcome->findings, &stackability_rules[RULE_CANNOT_ADD],
+			     SEVERITY_MEDIUM, name, "%s cannot be added: %s", name, detail);
 	if (result != LAYER_PASS)
 		return;
 	if (differs(reading, &reading->workload))
-		outcome_add_finding(outcome, SEVERITY_HIGH,
-				    "%s is on for the engine but not for the workload: %s", name,
-				    reading->workload.detail);
+		findings_add(&outcome->findings, &stackability_rules[RULE_WORKLOAD_ESCAPES],
+			     SEVERITY_HIGH, name,
+			     "%s is on for the engine but not for the workload: %s", name,
+			     reading->workload.detail);
 	if (differs(reading, &reading->helper))
-		outcome_add_finding(outcome, SEVERITY_LOW,
-				    "%s is on for the engine but not for its helpers: %s", name,
-				    reading->helper.detail);
+		findings_add(&outcome->findings, &stackability_rules[RULE_HELPERS_ESCAPE],
+			     SEVERITY_LOW, name,
+			     "%s is on for the engine but not for its helpers: %s", name,
+			     reading->helper.detail);
 	if (reading->unfiltered_leader)
-		outcome_add_finding(
-			outcome, SEVERITY_MEDIUM,
+		findings_add(
+			&outcome->findings, &stackability_rules[RULE_UNFILTERED_LEADER],
+			SEVERITY_MEDIUM, NULL,
 			"The leader thread %d (%s) has no seccomp filter, though its workers do",
 			reading->unfiltered_leader->tid, reading->unfiltered_leader->comm ?: "");
 }
@@ -116,18 +169,19 @@ static void find_root_powers(const struct stack_record *record, struct axis_outc
 		owns_root_files |= contained && !task->euid;
 	}
 	if (administers && record->class != SANDBOX_NONE)
-		outcome_add_finding(outcome,
-				    record->class == SANDBOX_CONTAINER ? SEVERITY_HIGH
-								       : SEVERITY_MEDIUM,
-				    "The %s holds CAP_SYS_ADMIN over the host",
-				    record->class == SANDBOX_CONTAINER ? "container" : "engine");
+		findings_add(&outcome->findings, &stackability_rules[RULE_SYS_ADMIN],
+			     record->class == SANDBOX_CONTAINER ? SEVERITY_HIGH : SEVERITY_MEDIUM,
+			     NULL, "The %s holds CAP_SYS_ADMIN over the host",
+			     record->class == SANDBOX_CONTAINER ? "container" : "engine");
 	if (regains)
-		outcome_add_finding(
-			outcome, SEVERITY_MEDIUM,
+		findings_add(
+			&outcome->findings, &stackability_rules[RULE_REGAINS_CAPABILITIES],
+			SEVERITY_MEDIUM, NULL,
 			"Root can regain its dropped capabilities: they are still in the bounding set");
 	if (owns_root_files)
-		outcome_add_finding(
-			outcome, SEVERITY_LOW,
+		findings_add(
+			&outcome->findings, &stackability_rules[RULE_ROOT_OWNER], SEVERITY_LOW,
+			NULL,
 			"The user namespace runs as host uid 0, so root's files are still its own");
 }
 
@@ -136,12 +190,13 @@ static void find_in_experiment(const struct stack_record *record, struct axis_ou
 	const struct trial *combined = &record->combined;
 
 	if (record->not_restarted)
-		outcome_add_finding(outcome, SEVERITY_LOW, "--stack tried nothing: %s",
-				    record->not_restarted);
+		findings_add(&outcome->findings, &stackability_rules[RULE_NOT_TRIED], SEVERITY_LOW,
+			     NULL, "--stack tried nothing: %s", record->not_restarted);
 	if (combined->result != TRIAL_NOT_RUN && combined->result != TRIAL_WORKED)
-		outcome_add_finding(outcome, SEVERITY_MEDIUM,
-				    "The layers that work alone did not work together: %s",
-				    combined->error ?: combined->effect);
+		findings_add(&outcome->findings, &stackability_rules[RULE_NOT_TOGETHER],
+			     SEVERITY_MEDIUM, NULL,
+			     "The layers that work alone did not work together: %s",
+			     combined->error ?: combined->effect);
 }
 
 struct tally {
@@ -195,8 +250,8 @@ void stack_judge(const struct stack_record *record, struct axis_outcome *outcome
 	}
 	find_root_powers(record, outcome);
 	if (tally.off.size)
-		outcome_add_finding(outcome, SEVERITY_MEDIUM, "Hardening that is off: %s",
-				    tally.off.data);
+		findings_add(&outcome->findings, &stackability_rules[RULE_OFF], SEVERITY_MEDIUM,
+			     NULL, "Hardening that is off: %s", tally.off.data);
 	find_in_experiment(record, outcome);
 	outcome->headline = headline(record, &tally);
 	if (record->workload_error)

@@ -141,7 +141,11 @@ static void release(void *context)
 
 static const struct axis surface_axis = {
 	.name = "surface",
+	.title = "Surface",
 	.position = 10,
+	.rules = surface_rules,
+	.assessor = &surface_assessor,
+	.view = &surface_view,
 	.state_size = sizeof(struct surface_state),
 	.prepare = prepare,
 	.measure = measure,

@@ -111,6 +111,10 @@ static void write_primitives(const struct surface *surface, struct json_writer *
 	json_put_string(json, "control", landing_name(surface->control));
 	json_put_string(json, "evidence", surface->join_evidence);
 	json_close_object(json);
+	json_open_array(json, "tried");
+	for (enum primitive_id id = 0; id < PRIMITIVE_COUNT; id++)
+		json_put_string(json, NULL, primitive_name(id));
+	json_close_array(json);
 	json_open_array(json, "primitives");
 	for (enum primitive_id id = 0; id < PRIMITIVE_COUNT; id++)
 		write_primitive(surface, id, json);

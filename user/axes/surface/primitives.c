@@ -225,17 +225,22 @@ const char *primitive_name(enum primitive_id id)
 	return names[id];
 }
 
+static const char *const result_names[] = { "inconclusive", "reachable", "blocked", "absent" };
+static const char *const landing_names[] = { "unknown", "host-kernel", "engine", "guest-kernel",
+					     "nowhere" };
+
 const char *primitive_result_name(enum primitive_result result)
 {
-	static const char *const names[] = { "inconclusive", "reachable", "blocked", "absent" };
-
-	return names[result];
+	return result_names[result];
 }
 
 const char *landing_name(enum landing landing)
 {
-	static const char *const names[] = { "unknown", "host-kernel", "engine", "guest-kernel",
-					     "nowhere" };
+	return landing_names[landing];
+}
 
-	return names[landing];
+struct primitive primitive_read(const cJSON *row)
+{
+	return (struct primitive){ json_enum(row, "result", result_names),
+				   json_enum(row, "lands_in", landing_names) };
 }

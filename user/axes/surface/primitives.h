@@ -2,7 +2,10 @@
 #pragma once
 
 #include "audit/probe_output.h"
+#include "base/json_lookup.h"
 #include "model/trace.h"
+
+#define PAPER_PRIMITIVES (PRIMITIVE_PRINTK + 1)
 
 enum primitive_result {
 	PRIMITIVE_INCONCLUSIVE,
@@ -56,3 +59,5 @@ struct primitive primitive_judge(enum primitive_id id, const struct probe_output
 const char *primitive_name(enum primitive_id id);
 const char *primitive_result_name(enum primitive_result result);
 const char *landing_name(enum landing landing);
+/* The result and the landing in a row of a saved audit. */
+struct primitive primitive_read(const cJSON *row);

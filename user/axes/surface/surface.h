@@ -38,6 +38,10 @@ struct surface_tally {
 	size_t inconclusive, unplaced;
 };
 
+extern const struct rule surface_rules[];
+extern const struct axis_assessor surface_assessor;
+extern const struct axis_view surface_view;
+
 /* All of these are pure. */
 void surface_join(struct surface *surface);
 struct surface_tally surface_tally(const struct surface *surface);

@@ -1,12 +1,13 @@
 /* The HTML report: one file, with no script and nothing to fetch. */
+#include "audit/view.h"
 #include "base/date.h"
 #include "base/embed.h"
 #include "base/version.h"
 #include "page/markup.h"
-#include "report/assess/narrative.h"
 #include "report/html/figures.h"
-#include "report/page/sections.h"
 #include "report/render.h"
+#include "report/sections.h"
+#include "verdict/narrative.h"
 
 EMBED_FILE(style_sheet, "user/report/html/report.css");
 
@@ -15,11 +16,11 @@ static struct phrase report_title(const struct report *report)
 	autovec name_list names = { 0 };
 
 	vec_each(subject, &report->subjects)
-		if (!subject->facts.published)
-			*vec_push(&names) = subject->facts.name;
-	vec_each(exhibit, &report->exhibits)
+		if (!subject->audit.published)
+			*vec_push(&names) = subject->audit.name;
+	vec_each(recording, &report->recordings)
 		if (!report_has_audits(report))
-			*vec_push(&names) = exhibit->name;
+			*vec_push(&names) = recording->name;
 	if (!names.count)
 		*vec_push(&names) = "The paper's products";
 	return name_some(&names, 3);
@@ -38,14 +39,14 @@ static void write_head(FILE *out, const struct report *report)
 	fprintf(out, "<style>\n%s</style>\n</head>\n", style_sheet);
 }
 
-static struct phrase occasion(const struct facts *facts)
+static struct phrase occasion(const struct saved_audit *audit)
 {
 	struct phrase text;
 
 	snprintf(text.text, sizeof(text.text), "%s under Linux %.48s, %.24s",
-		 date_format(date_from_iso(facts->time)).text,
-		 json_text(facts->audit, "host.kernel") ?: "unknown",
-		 json_text(facts->audit, "host.arch") ?: "unknown processor");
+		 date_format(date_from_iso(audit->time)).text,
+		 json_text(audit->json, "host.kernel") ?: "unknown",
+		 json_text(audit->json, "host.arch") ?: "unknown processor");
 	return text;
 }
 
@@ -59,9 +60,9 @@ static void write_masthead(FILE *out, const struct report *report)
 	       "<path class=\"sand\" d=\"m8 9.5 4 5H4z\"/></svg>sandgauge report</p>\n<h1>%s</h1>\n",
 	       report_title(report).text);
 	vec_each(subject, &report->subjects)
-		if (!subject->facts.published &&
-		    !string_list_has(&occasions, occasion(&subject->facts).text))
-			string_list_add(&occasions, occasion(&subject->facts).text);
+		if (!subject->audit.published &&
+		    !string_list_has(&occasions, occasion(&subject->audit).text))
+			string_list_add(&occasions, occasion(&subject->audit).text);
 	if (occasions.count)
 		markup(out, "<p class=\"dim\">Audited %s%s.</p>\n", occasions.items[0],
 		       occasions.count > 1 ? ", and on other days or hosts" : "");
@@ -83,16 +84,16 @@ static void write_reason(FILE *out, const char *reason, bool deciding)
 	fputs("</p>", out);
 }
 
-static void write_cell(FILE *out, enum question question, const struct judgement *judgement)
+static void write_cell(FILE *out, enum question question, const struct question_answer *answer)
 {
-	const char *verdict = verdict_names[judgement->verdict];
+	const char *verdict = verdict_names[answer->verdict];
 
 	markup(out, "<td class=\"is-%s\" data-question=\"%s\"><p class=\"verdict\">",
-	       tone_class(verdict_tones[judgement->verdict]), questions[question].title);
+	       tone_class(verdict_tones[answer->verdict]), questions[question].title);
 	icon_inline(out, verdict);
 	markup(out, "%s</p>", verdict);
-	vec_each(reason, &judgement->reasons)
-		write_reason(out, *reason, reason == judgement->reasons.items);
+	vec_each(reason, &answer->reasons)
+		write_reason(out, *reason, reason == answer->reasons.items);
 	fputs("</td>\n", out);
 }
 
@@ -106,11 +107,11 @@ static void write_matrix(struct page *page, const struct report *report)
 		       question->asks);
 	fputs("</tr></thead>\n<tbody>\n", out);
 	vec_each(subject, &report->subjects) {
-		const struct facts *facts = &subject->facts;
+		const struct saved_audit *audit = &subject->audit;
 
 		markup(out, "<tr><th scope=\"row\">%s<small>%s</small><small>%s</small>",
-		       facts->name, subject_description(facts).text, facts->class ?: "");
-		fputs(facts->published ? "<small class=\"tag\">from the paper</small></th>\n"
+		       audit->name, engine_description(audit).text, audit->class ?: "");
+		fputs(audit->published ? "<small class=\"tag\">from the paper</small></th>\n"
 				       : "</th>\n",
 		      out);
 		for (enum question question = 0; question < QUESTION_COUNT; question++)
@@ -134,14 +135,25 @@ static void write_portraits(FILE *out, const struct report *report)
 {
 	fputs("<h2>Portraits</h2>\n<div class=\"cards\">\n", out);
 	vec_each(subject, &report->subjects) {
-		autofree char *portrait = portrait_write(&subject->facts);
+		autofree char *portrait = portrait_write(&subject->audit);
 
 		markup(out,
 		       "<article class=\"card\"><h3>%s<small>%s</small></h3><p>%s</p></article>\n",
-		       subject->facts.name, subject->facts.published ? "from the paper" : "",
+		       subject->audit.name, subject->audit.published ? "from the paper" : "",
 		       portrait);
 	}
 	fputs("</div>\n", out);
+}
+
+static void draw_axes(FILE *out, const struct report *report)
+{
+	autovec audit_list audits = { 0 };
+
+	vec_each(subject, &report->subjects)
+		*vec_push(&audits) = &subject->audit;
+	vec_each(axis, &report->subjects.items->audit.axes)
+		if (axis->view->draw)
+			axis->view->draw(out, &audits);
 }
 
 void report_write_html(const struct report *report, FILE *out)
@@ -155,21 +167,20 @@ void report_write_html(const struct report *report, FILE *out)
 	fputs("<main>\n", out);
 	if (report->subjects.count) {
 		write_matrix(&page, report);
+		section_unknown_axes(&page, report);
 		section_advice(&page, report);
-		figure_landings(out, report);
-		figure_leaks(out, report);
-		figure_timelines(out, report);
+		draw_axes(out, report);
 		figure_orderings(out, report);
 		section_readings(&page, report);
 		write_portraits(out, report);
 	}
 	figure_threads(out, report);
 	section_audit_evidence(&page, report);
-	vec_each(exhibit, &report->exhibits) {
-		if (exhibit->subject != UNKNOWN)
+	vec_each(recording, &report->recordings) {
+		if (recording->subject != UNKNOWN)
 			continue;
-		page_heading(&page, 2, "Evidence in %s", exhibit->name);
-		section_exhibit(&page, exhibit);
+		page_heading(&page, 2, "Evidence in %s", recording->name);
+		section_recording(&page, recording);
 	}
 	markup(out,
 	       "</main>\n<footer>Made by sandgauge %s from saved documents. A hostile guest can lie to "

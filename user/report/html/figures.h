@@ -2,10 +2,7 @@
 #pragma once
 
 #include "page/icons.h"
-#include "report/assess/report.h"
+#include "verdict/report.h"
 
 void figure_orderings(FILE *out, const struct report *report);
-void figure_landings(FILE *out, const struct report *report);
-void figure_leaks(FILE *out, const struct report *report);
-void figure_timelines(FILE *out, const struct report *report);
 void figure_threads(FILE *out, const struct report *report);

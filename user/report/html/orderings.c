@@ -1,12 +1,12 @@
 /* Each measure as a small bar chart, in its own order. */
 #include "page/markup.h"
-#include "report/assess/ordering.h"
 #include "report/html/figures.h"
-#include "report/page/sections.h"
+#include "report/sections.h"
+#include "verdict/ordering.h"
 
 static int64_t scale_of(const struct ordering *ordering)
 {
-	int64_t scale = ordering->measure->scale ?: 1;
+	int64_t scale = ordering->metric->scale ?: 1;
 
 	vec_each(placing, &ordering->placings)
 		if (!placing->unbounded && placing->value > scale)
@@ -22,7 +22,7 @@ static void write_placing(FILE *out, const struct ordering *ordering, const stru
 
 	markup(out, "<tr class=\"%s%s\"><td class=\"dim\">%s</td><th scope=\"row\">%s</th>",
 	       placing->rank ? "plain" : "dim", starts_group ? " apart" : "",
-	       placing->rank ? placing_label(ordering, placing).text : "–", placing->facts->name);
+	       placing->rank ? placing_label(ordering, placing).text : "–", placing->audit->name);
 	if (!placing->rank) {
 		markup(out, "<td colspan=\"2\" class=\"number\">%s</td></tr>\n", placing->text);
 		return;
@@ -51,8 +51,7 @@ void figure_orderings(FILE *out, const struct report *report)
 		markup(out,
 		       "<article class=\"card on-%s\"><p class=\"eyebrow\">%s</p><h3>%s</h3>\n"
 		       "<table class=\"order\"><col class=\"place\"><col class=\"name\"><col><col class=\"value\">\n",
-		       axis_keys[ordering->measure->axis], axis_titles[ordering->measure->axis],
-		       ordering->measure->title);
+		       ordering->axis->name, ordering->axis->title, ordering->metric->title);
 		vec_each(placing, &ordering->placings)
 			write_placing(out, ordering, placing, scale);
 		fputs("</table>\n", out);

@@ -1,8 +1,8 @@
 /* A heat map of threads by syscalls, and what each thread used against what it was allowed. */
 #include "page/markup.h"
-#include "report/assess/usage.h"
 #include "report/html/figures.h"
-#include "report/page/sections.h"
+#include "report/sections.h"
+#include "report/usage.h"
 
 #define HEAT_COLUMNS 40
 #define CELL 22
@@ -51,31 +51,32 @@ static void draw_cell(FILE *out, const char *thread, const char *call, const str
 	       x + 1, y + 1, CELL - 2, CELL - 2, x + CELL / 2, y + CELL / 2 + 4, digits);
 }
 
-static size_t heading_height(const struct exhibit *exhibit, const call_list *calls, size_t columns)
+static size_t heading_height(const struct recording *recording, const call_list *calls,
+			     size_t columns)
 {
 	size_t longest = 0;
 
 	for (size_t column = 0; column < columns; column++) {
-		size_t length =
-			strnlen(row_label(&exhibit->trace, calls->items[column]).text, CALL_LENGTH);
+		size_t length = strnlen(row_label(&recording->trace, calls->items[column]).text,
+					CALL_LENGTH);
 
 		longest = length > longest ? length : longest;
 	}
 	return (longest + 4) * SLANT_HEIGHT;
 }
 
-static void draw_heat_map(FILE *out, const struct exhibit *exhibit,
+static void draw_heat_map(FILE *out, const struct recording *recording,
 			  const struct thread_usage *usage)
 {
 	autovec call_list calls = { 0 };
 	size_t columns, width, y;
 
-	calls_by_interest(&exhibit->trace.counts, &calls);
+	calls_by_interest(&recording->trace.counts, &calls);
 	columns = calls.count < HEAT_COLUMNS ? calls.count : HEAT_COLUMNS;
 	width = LABEL_WIDTH + columns * CELL + OVERHANG;
 	if (!columns)
 		return;
-	y = heading_height(exhibit, &calls, columns);
+	y = heading_height(recording, &calls, columns);
 	markup(out,
 	       "<p class=\"eyebrow\">Threads by syscalls</p><div class=\"scroll\" tabindex=\"0\">"
 	       "<svg class=\"heat\" role=\"img\" width=\"%zu\" viewBox=\"0 0 %zu %zu\""
@@ -85,7 +86,7 @@ static void draw_heat_map(FILE *out, const struct exhibit *exhibit,
 		markup(out,
 		       "<text class=\"small\" transform=\"translate(%zu %zu) rotate(-55)\">%s</text>",
 		       LABEL_WIDTH + column * CELL + CELL / 2, y - 5,
-		       clipped(row_label(&exhibit->trace, calls.items[column]).text, CALL_LENGTH)
+		       clipped(row_label(&recording->trace, calls.items[column]).text, CALL_LENGTH)
 			       .text);
 	vec_each(row, &usage->rows) {
 		markup(out,
@@ -98,7 +99,7 @@ static void draw_heat_map(FILE *out, const struct exhibit *exhibit,
 
 			if (n)
 				draw_cell(out, row->name,
-					  row_label(&exhibit->trace, calls.items[column]).text, n,
+					  row_label(&recording->trace, calls.items[column]).text, n,
 					  LABEL_WIDTH + column * CELL, y);
 		}
 		y += CELL;
@@ -141,41 +142,41 @@ static void draw_allowance(FILE *out, const struct usage_row *row, enum abi abi,
 	       usage_allowance(row).text);
 }
 
-static void draw_allowances(FILE *out, const struct exhibit *exhibit,
+static void draw_allowances(FILE *out, const struct recording *recording,
 			    const struct thread_usage *usage)
 {
-	enum abi abi = exhibit->trace.native_abi;
+	enum abi abi = recording->trace.native_abi;
 
-	if (!exhibit->traced && !abi_from_name(json_string(exhibit->seccomp, "abi"), &abi))
+	if (!recording->traced && !abi_from_name(json_string(recording->seccomp, "abi"), &abi))
 		abi = ABI_NATIVE;
 	fputs("<table class=\"order usage\"><thead><tr><th colspan=\"2\" class=\"eyebrow\">Used against "
 	      "allowed</th><th class=\"number\">Used</th><th class=\"number\">Allowed</th></tr></thead>\n",
 	      out);
 	vec_each(row, &usage->rows)
-		draw_allowance(out, row, abi, exhibit->traced);
+		draw_allowance(out, row, abi, recording->traced);
 	fputs("</table>\n", out);
 }
 
-static void draw_exhibit(FILE *out, const struct exhibit *exhibit)
+static void draw_recording(FILE *out, const struct recording *recording)
 {
 	struct page page = { out, &page_html };
 	autousage struct thread_usage usage = { 0 };
 
-	thread_usage_make(exhibit, &usage);
+	thread_usage_make(recording, &usage);
 	markup(out, "<figure class=\"card wide\"><h3>%s<small>%s%s</small></h3>\n",
-	       exhibit_title(exhibit).text,
+	       recording_title(recording).text,
 	       usage.threads ? counted(usage.threads, "thread", "threads").text : "",
 	       usage.grouped ? ", the quiet ones grouped by name" : "");
-	section_trace_summary(&page, exhibit);
-	draw_heat_map(out, exhibit, &usage);
+	section_trace_summary(&page, recording);
+	draw_heat_map(out, recording, &usage);
 	if (usage.rows.count)
-		draw_allowances(out, exhibit, &usage);
+		draw_allowances(out, recording, &usage);
 	fputs("</figure>\n", out);
 }
 
 void figure_threads(FILE *out, const struct report *report)
 {
-	if (!report->exhibits.count)
+	if (!report->recordings.count)
 		return;
 	fputs("<h2>What each thread called</h2>\n<p class=\"lede\">A cell holds the number of digits in "
 	      "its count: 1 is under ten calls, 4 is thousands. The bars set the distinct calls that "
@@ -183,6 +184,6 @@ void figure_threads(FILE *out, const struct report *report)
 	      out);
 	legend(out, "denied", "some denied", "intercepted", "some intercepted", "used", "used",
 	       "allowed", "allowed", "unfiltered", "no filter");
-	vec_each(exhibit, &report->exhibits)
-		draw_exhibit(out, exhibit);
+	vec_each(recording, &report->recordings)
+		draw_recording(out, recording);
 }

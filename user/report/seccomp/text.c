@@ -69,13 +69,13 @@ static void print_threads(FILE *out, const struct survey *survey, bool everythin
 
 static void print_findings(FILE *out, const finding_list *findings, bool everything)
 {
-	static const enum tone tones[] = { TONE_DIM, TONE_WARN, TONE_BAD };
+	static const enum tone tones[] = { TONE_BAD, TONE_WARN, TONE_DIM };
 
 	vec_each(finding, findings) {
 		autofree char *subjects =
 			join_some(&finding->subjects, ", ", everything ? 0 : SUBJECTS_SHOWN);
 		autofree char *text =
-			xasprintf("[%s] %s", grade_name(finding->severity), finding->message);
+			xasprintf("[%s] %s", grade_name(finding->severity), finding->text);
 
 		print_labelled(out, tones[finding->severity], finding->id, text);
 		if (*subjects)

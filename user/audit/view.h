@@ -1,0 +1,24 @@
+/* How an axis shows its part of a saved audit, beyond its findings. Every member is optional. */
+#pragma once
+
+#include "audit/saved.h"
+#include "page/page.h"
+
+/* A trace document, a seccomp document, or both. */
+struct embedded_trace {
+	const char *workload;
+	const cJSON *trace, *seccomp;
+};
+
+typedef VEC(struct embedded_trace) embedded_traces;
+
+struct axis_view {
+	/* The rows behind its verdict, in Markdown and HTML. Called only if it was measured. */
+	void (*evidence)(struct page *page, const struct saved_audit *audit, const cJSON *axis);
+	/* Its picture in the HTML report, of all subjects. It writes nothing if it has nothing. */
+	void (*draw)(FILE *out, const audit_list *audits);
+	/* What `audit` prints of it on a terminal, after the list of axes. */
+	void (*summarise)(FILE *out, const struct saved_audit *audit, const cJSON *axis);
+	/* The traces in it, which a report shows as it shows those that stand alone. */
+	void (*traces)(const cJSON *axis, embedded_traces *traces);
+};

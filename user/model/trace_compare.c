@@ -1,0 +1,175 @@
+#include "model/trace_compare.h"
+
+#include "model/event_names.h"
+#include "model/ioctl_names.h"
+#include "model/trace_document.h"
+
+/* How far the furthest attempt got. */
+enum reach {
+	REACH_NONE,
+	REACH_STOPPED,
+	REACH_KERNEL,
+};
+
+struct sighting {
+	enum change_kind kind;
+	char name[64];
+	enum reach before, after;
+};
+
+typedef VEC(struct sighting) sighting_list;
+
+static int compare_sightings(const void *left_item, const void *right_item)
+{
+	const struct sighting *left = left_item, *right = right_item;
+
+	return compare_values(left->kind, right->kind) ?: strcmp(left->name, right->name);
+}
+
+static void sight(sighting_list *sightings, bool is_new, enum change_kind kind, const char *name,
+		  const struct outcomes *n)
+{
+	enum reach reach = outcomes_reached(n) ? REACH_KERNEL
+			   : n->calls	       ? REACH_STOPPED
+					       : REACH_NONE;
+	struct sighting *sighting = vec_push(sightings);
+
+	sighting->kind = kind;
+	snprintf(sighting->name, sizeof(sighting->name), "%.63s", name);
+	*(is_new ? &sighting->after : &sighting->before) = reach;
+}
+
+static void collect(const struct trace *trace, bool is_new, sighting_list *sightings)
+{
+	vec_each(row, &trace->counts.syscalls) {
+		struct outcomes n = row->n;
+
+		/* A call that was already waiting when the old trace began is nothing new. */
+		if (!is_new && row->in_flight_at_start && !n.calls)
+			n.calls = 1;
+		sight(sightings, is_new, CHANGE_SYSCALL, row_label(trace, row).text, &n);
+	}
+	vec_each(row, &trace->counts.ioctls) {
+		const char *name = ioctl_name(trace->native_abi, row->request);
+		char number[16];
+
+		snprintf(number, sizeof(number), "0x%x", row->request);
+		sight(sightings, is_new, CHANGE_IOCTL, name ?: number, &row->n);
+	}
+	vec_each(row, &trace->counts.io_uring) {
+		autofree char *name = xasprintf("io_uring:%s", io_uring_op_label(row->code).text);
+
+		sight(sightings, is_new, CHANGE_SYSCALL, name, &(struct outcomes){ row->count });
+	}
+}
+
+static void report_sighting(struct diff *diff, const struct sighting *sighting, const char *where)
+{
+	static const char *const texts[3][3] = {
+		[REACH_NONE] = { NULL, "newly tried, and denied or intercepted", "newly called" },
+		[REACH_STOPPED] = { "no longer tried", NULL,
+				    "was stopped, and now reaches the kernel" },
+		[REACH_KERNEL] = { "no longer called", "reached the kernel, and is now stopped" },
+	};
+	const char *text = texts[sighting->before][sighting->after];
+
+	if (sighting->after > sighting->before)
+		diff_worse(diff, sighting->kind, sighting->name, "%s%s", text, where);
+	else if (sighting->after < sighting->before)
+		diff_better(diff, sighting->kind, sighting->name, "%s%s", text, where);
+}
+
+static void compare_calls(struct diff *diff, const struct trace *old, const struct trace *new,
+			  const char *where, bool new_is_whole)
+{
+	autovec sighting_list sightings = { 0 };
+	struct sighting merged = { 0 };
+
+	collect(old, false, &sightings);
+	collect(new, true, &sightings);
+	vec_sort(&sightings, compare_sightings);
+	vec_each(sighting, &sightings) {
+		merged.kind = sighting->kind;
+		memcpy(merged.name, sighting->name, sizeof(merged.name));
+		merged.before = sighting->before ?: merged.before;
+		merged.after = sighting->after ?: merged.after;
+		if (sighting + 1 < sightings.items + sightings.count &&
+		    compare_sightings(sighting, sighting + 1) == 0)
+			continue;
+		/* A call that a partial trace lacks need not have vanished. */
+		if (new_is_whole || merged.after > merged.before)
+			report_sighting(diff, &merged, where);
+		merged = (struct sighting){ 0 };
+	}
+}
+
+/* Returns whether the new trace saw everything that the old one could. */
+static bool check_coverage(struct diff *diff, const struct trace *old, const struct trace *new,
+			   const char *workload)
+{
+	const struct {
+		const char *item, *text;
+		bool found;
+	} gaps[] = {
+		{ "incomplete", "the new trace lost counts", !trace_complete(new) },
+		{ "incomplete-baseline", "the old trace lost counts", !trace_complete(old) },
+		{ "empty", "the new trace saw no call at all; was its target right?",
+		  !counts_totals(&new->counts).n.calls && counts_totals(&old->counts).n.calls },
+		{ "selection", "the new trace was limited to other calls than the old",
+		  new->selection && !streq(old->selection, new->selection) },
+		{ "denials", "the new trace did not count denied calls, as the old one did",
+		  trace_has_outcomes(old) && !trace_has_outcomes(new) },
+		{ "io_uring", "the new trace did not count io_uring operations, as the old one did",
+		  old->counts.io_uring.count && !new->io_uring_measured },
+	};
+	bool whole = true;
+
+	array_each(gap, gaps) {
+		autofree char *item = xasprintf("%s/%s", workload ?: "trace", gap->item);
+
+		if (gap->found)
+			diff_unmeasured(diff, OBSERVED_KINDS, item, "%s", gap->text);
+		whole &= !gap->found;
+	}
+	return whole;
+}
+
+static size_t count_threads(const struct trace *trace, bool filtered)
+{
+	size_t count = 0;
+
+	vec_each(process, &trace->processes)
+		vec_each(thread, &process->threads)
+			count += !thread->folded &&
+				 (thread->seccomp_mode != SECCOMP_STATE_NONE) == filtered;
+	return count;
+}
+
+/* Threads come and go, so only "all" and "none" are steady enough to compare. */
+static void compare_filtering(struct diff *diff, const struct trace *old, const struct trace *new)
+{
+	diff->compared |= KIND(LAYER);
+	if (count_threads(old, true) && count_threads(new, false) &&
+	    (!count_threads(old, false) || !count_threads(new, true)))
+		diff_worse(diff, CHANGE_LAYER, "seccomp", "no filter on %s",
+			   counted(count_threads(new, false), "thread", "threads").text);
+}
+
+int compare_traces(struct diff *diff, const cJSON *old, const cJSON *new, const char *workload)
+{
+	autofree char *where = workload ? xasprintf(" (%s workload)", workload) : xstrdup("");
+	autotrace struct trace before = { 0 }, after = { 0 };
+	int rc = trace_from_json(old, &before);
+
+	if (rc < 0)
+		return fail_context(rc, "%s%s", diff->old_name, where);
+	rc = trace_from_json(new, &after);
+	if (rc < 0)
+		return fail_context(rc, "%s%s", diff->new_name, where);
+	diff->compared |= OBSERVED_KINDS;
+	compare_calls(diff, &before, &after, where,
+		      check_coverage(diff, &before, &after, workload));
+	if (!workload)
+		compare_filtering(diff, &before, &after);
+	return 0;
+}

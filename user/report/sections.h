@@ -1,0 +1,27 @@
+/* The parts of a report that read the same in every style. Each writes nothing if it is empty. */
+#pragma once
+
+#include "page/page.h"
+#include "verdict/report.h"
+
+extern const enum tone verdict_tones[VERDICT_COUNT];
+
+/* "gvisor, light workload" */
+struct phrase recording_title(const struct recording *recording);
+
+void section_matrix(struct page *page, const struct report *report);
+void section_reasons(struct page *page, const struct report *report);
+/* Which subjects cannot be compared, and whose figures are not ours. */
+void section_provenance(struct page *page, const struct report *report);
+void section_unknown_axes(struct page *page, const struct report *report);
+void section_advice(struct page *page, const struct report *report);
+void section_readings(struct page *page, const struct report *report);
+void section_orderings(struct page *page, const struct report *report);
+void section_portraits(struct page *page, const struct report *report);
+
+/* For each audit, one fold for each axis and for each table of its workloads. */
+void section_audit_evidence(struct page *page, const struct report *report);
+/* The totals, and a warning where they are not the whole truth. */
+void section_trace_summary(struct page *page, const struct recording *recording);
+/* One fold for each table of a trace and its ceilings. */
+void section_recording(struct page *page, const struct recording *recording);

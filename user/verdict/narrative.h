@@ -1,0 +1,20 @@
+/* What the axes say, gathered: portraits, readings across axes, and what to do next. */
+#pragma once
+
+#include "verdict/report.h"
+
+/* A few sentences, one to an axis. The caller frees the result. */
+char *portrait_write(const struct saved_audit *audit);
+
+struct remark {
+	const struct remark_rule *rule;
+	const struct saved_audit *audit;
+	char *text;
+};
+
+typedef VEC(struct remark) remark_list;
+
+void readings_make(const struct report *report, remark_list *readings);
+/* Most important first. The paper's rows get advice only where they stand alone. */
+void advice_make(const struct report *report, remark_list *advice);
+void remarks_free(remark_list *remarks);

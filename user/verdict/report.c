@@ -1,0 +1,226 @@
+#include "verdict/report.h"
+
+#include "audit/view.h"
+#include "base/document.h"
+#include "base/embed.h"
+#include "model/trace_document.h"
+
+EMBED_FILE(paper_figures, "data/paper.json");
+
+static bool name_taken(const struct report *report, const char *name)
+{
+	vec_each(subject, &report->subjects)
+		if (streq(subject->audit.name, name))
+			return true;
+	return false;
+}
+
+static void make_name_unique(const struct report *report, const char *origin, char **name)
+{
+	autofree char *plain = xstrdup(*name);
+
+	for (size_t attempt = origin ? 1 : 2; name_taken(report, *name); attempt++) {
+		free(*name);
+		*name = attempt == 1 ? xasprintf("%s (%s)", plain, origin)
+				     : xasprintf("%s (%zu)", plain, attempt);
+	}
+}
+
+const struct saved_audit *report_add_subject(struct report *report, const char *origin,
+					     const cJSON *audit, bool published)
+{
+	struct assessed subject = { 0 }, *added;
+
+	saved_audit_read(audit, published, &subject.audit);
+	make_name_unique(report, origin, &subject.audit.name);
+	qualification_make(&subject.audit, &subject.qualification);
+	added = vec_push(&report->subjects);
+	*added = subject;
+	return &added->audit;
+}
+
+static struct recording *add_recording(struct report *report, const char *name, int64_t subject)
+{
+	struct recording *recording = vec_push(&report->recordings);
+
+	recording->name = xstrdup(name);
+	recording->subject = subject;
+	return recording;
+}
+
+static int read_trace(const cJSON *document, struct recording *recording)
+{
+	TRY(trace_from_json(document, &recording->trace));
+	recording->traced = true;
+	return 0;
+}
+
+static int add_recordings(struct report *report, const struct saved_axis *axis)
+{
+	const struct assessed *subject = &report->subjects.items[report->subjects.count - 1];
+	autovec embedded_traces traces = { 0 };
+
+	if (axis->view->traces)
+		axis->view->traces(axis->json, &traces);
+	vec_each(embedded, &traces) {
+		struct recording *recording = add_recording(report, subject->audit.name,
+							    subject - report->subjects.items);
+		int rc = embedded->trace ? read_trace(embedded->trace, recording) : 0;
+
+		recording->workload = embedded->workload;
+		recording->seccomp = embedded->seccomp;
+		recording->secondary = embedded > traces.items;
+		if (rc < 0)
+			return fail_context(rc, "the %s workload", embedded->workload);
+	}
+	return 0;
+}
+
+static int add_audit(struct report *report, const char *origin, const cJSON *document)
+{
+	const struct saved_audit *audit;
+
+	TRY(audit_document_check(document));
+	if (report->subjects.count >= AUDIT_LIMIT)
+		return fail_input(E2BIG, "more than the limit of %d audits", AUDIT_LIMIT);
+	audit = report_add_subject(report, origin, document, false);
+	vec_each(axis, &audit->axes)
+		TRY(add_recordings(report, axis));
+	return 0;
+}
+
+/* An id alone could be another boot's, so the process's first thread must agree in name too. */
+static bool same_threads(const struct trace *trace, const cJSON *seccomp)
+{
+	json_each(thread, json_array(seccomp, "threads")) {
+		int64_t pid = json_count(thread, "pid");
+
+		if (pid != json_count(thread, "tid"))
+			continue;
+		vec_each(process, &trace->processes)
+			if (process->pid == pid &&
+			    streq(process->comm, json_string(thread, "comm")))
+				return true;
+	}
+	return false;
+}
+
+/* Joins the newest recording to an earlier one that is its other half. */
+static void join_halves(struct report *report)
+{
+	struct recording *newest = &report->recordings.items[report->recordings.count - 1];
+
+	for (struct recording *other = report->recordings.items; other < newest; other++) {
+		struct recording *traced = newest->traced ? newest : other;
+		struct recording *filters = newest->traced ? other : newest;
+		char *name;
+
+		if (other->subject != UNKNOWN || !traced->traced || traced->seccomp ||
+		    filters->traced || !same_threads(&traced->trace, filters->seccomp))
+			continue;
+		name = xasprintf("%s with %s", traced->name, filters->name);
+		free(other->name);
+		free(newest->name);
+		*other = (struct recording){ .name = name,
+					     .traced = true,
+					     .trace = traced->trace,
+					     .seccomp = filters->seccomp,
+					     .subject = UNKNOWN };
+		report->recordings.count--;
+		return;
+	}
+}
+
+const cJSON *document_audits(const cJSON *document)
+{
+	return streq(json_string(document, "schema"), "sandgauge.report/1")
+		       ? json_array(document, "audits")
+		       : NULL;
+}
+
+int report_add_document(struct report *report, const char *path, cJSON *document)
+{
+	const char *name = streq(path, "-") ? "standard input" : basename(path);
+	autofree char *kind = NULL;
+	const cJSON *list;
+
+	*vec_push(&report->documents) = document;
+	TRY(document_kind(document, &kind));
+	if (streq(kind, "audit"))
+		return add_audit(report, name, document);
+	list = document_audits(document);
+	if (json_length(list)) {
+		json_each(audit, list)
+			TRY(add_audit(report, name, audit));
+		return 0;
+	}
+	if (streq(kind, "trace")) {
+		TRY(read_trace(document, add_recording(report, name, UNKNOWN)));
+		/* The tree of a large trace takes far more memory than what was read from it. */
+		json_free(&report->documents.items[--report->documents.count]);
+	} else if (streq(kind, "seccomp")) {
+		TRY(json_need_array(document, "threads", &list));
+		TRY(json_need_array(document, "ceilings", &list));
+		add_recording(report, name, UNKNOWN)->seccomp = document;
+	} else {
+		return fail_input(
+			EINVAL,
+			"a document of kind \"%.40s\", where an audit, trace or seccomp document was expected",
+			kind);
+	}
+	join_halves(report);
+	return 0;
+}
+
+int report_add_paper(struct report *report)
+{
+	cJSON *paper;
+
+	TRY(json_parse(paper_figures, EMBEDDED_SIZE(paper_figures), &paper));
+	*vec_push(&report->documents) = paper;
+	report->paper_credit = json_string(paper, "credit");
+	json_each(product, json_array(paper, "products"))
+		report_add_subject(report, "paper", product, true);
+	return 0;
+}
+
+bool report_has_audits(const struct report *report)
+{
+	return report->subjects.count && !report->subjects.items[0].audit.published;
+}
+
+enum exit_status report_require(const struct report *report, unsigned int required)
+{
+	enum exit_status status = STATUS_DONE;
+
+	vec_each(subject, &report->subjects)
+		for (enum question question = 0; question < QUESTION_COUNT; question++) {
+			const struct question_answer *answer = &subject->qualification.on[question];
+
+			if (subject->audit.published || !(required & 1U << question) ||
+			    answer->verdict >= VERDICT_CAVEATS)
+				continue;
+			notice("%s: %s is required, and its verdict is '%s'. %s",
+			       subject->audit.name, questions[question].key,
+			       verdict_names[answer->verdict], answer->reasons.items[0]);
+			status = STATUS_GATE_FAILED;
+		}
+	return status;
+}
+
+void report_free(struct report *report)
+{
+	vec_each(subject, &report->subjects) {
+		saved_audit_free(&subject->audit);
+		qualification_free(&subject->qualification);
+	}
+	vec_each(recording, &report->recordings) {
+		free(recording->name);
+		trace_free(&recording->trace);
+	}
+	vec_each(document, &report->documents)
+		json_free(document);
+	vec_free(&report->subjects);
+	vec_free(&report->recordings);
+	vec_free(&report->documents);
+}
