@@ -8,7 +8,9 @@
 VERSION := 0.1.0
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 PKG_CONFIG ?= pkg-config
-LIBRARIES := libbpf libelf zlib libseccomp libcjson libcurl libmicrohttpd libmd libcap
+LIBRARIES := libbpf libelf zlib libseccomp libcjson libmd libcap
+# Not linked, but loaded on first use: see user/base/library.h.
+LOADED_LIBRARIES := libcurl libmicrohttpd
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -22,7 +24,7 @@ PROTECTION := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong \
 	-fstack-clash-protection
 endif
 SOURCE_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iuser -isystem $(BUILD)/gen \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) $(LOADED_LIBRARIES)))
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(PROTECTION) -fPIE -MMD -MP
 LINK = $(CC) $(CFLAGS) $(PROTECTION) $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
 LDLIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lunistring -pthread -lm

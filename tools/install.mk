@@ -33,4 +33,4 @@ uninstall:
 deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb PREFIX=/usr
-	tools/pack-deb $(BUILD)/deb $(VERSION) $(BUILD)
+	tools/pack-deb $(BUILD)/deb $(VERSION) $(BUILD) $$($(PKG_CONFIG) --libs $(LOADED_LIBRARIES))

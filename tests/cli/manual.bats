@@ -81,6 +81,18 @@ teardown() {
 	[[ $(grep GNU_STACK <<<"$output") == *" RW  "* ]]
 }
 
+@test "libcurl and libmicrohttpd are loaded only when needed, and a missing one is named" {
+	run -0 ldd "$SANDGAUGE"
+	assert_lacks "$output" libcurl
+	assert_lacks "$output" libmicrohttpd
+	touch libcurl.so.4 libmicrohttpd.so.12
+	LD_LIBRARY_PATH=$PWD run -0 sandgauge cves --engine runc
+	LD_LIBRARY_PATH=$PWD run -3 sandgauge watch --all --listen 0
+	assert_contains "$output" "--listen needs libmicrohttpd.so.12; install"
+	LD_LIBRARY_PATH=$PWD run -3 sandgauge audit arrakis --url http://127.0.0.1:1 --axes leakage
+	assert_contains "$output" "needs libcurl.so.4; install"
+}
+
 @test "every link in the docs leads to a file, and the README lists every page" {
 	local page link
 	for page in "$ROOT"/README.md "$ROOT"/docs/*.md; do

@@ -172,6 +172,24 @@ programs_of_one_target() {
 	assert_valid_lines
 }
 
+@test "TERM ends a watch whose reader is stalled, whether or not the watch is over" {
+	local ending
+	start_target ticker=1 wait
+	mkfifo pipe
+	launch holder bash -c 'exec sleep infinity <>pipe'
+	dd if=/dev/zero of=pipe bs=4096 oflag=nonblock conv=nocreat 8<>pipe 2>/dev/null || true
+	start_watch --json --interval 10ms --textfile out.prom -p "$(pid_of target)" -o pipe
+	launch over bash -c "exec sandgauge watch -d 10ms --textfile over.prom -p $(pid_of target) &>pipe"
+	wait_for 60 test -s over.prom
+	for ending in watch over; do
+		inside kill -TERM "$(pid_of $ending)"
+	done
+	assert_ends watch 3
+	assert_ends over 3
+	assert_contains "$(<watch.err)" "the reader is stalled"
+	grep -q ^sandgauge_syscalls_total out.prom
+}
+
 @test "-o is written where only root's capabilities reach" {
 	mkdir -m 700 theirs
 	chown 65534 theirs

@@ -102,15 +102,28 @@ start_prometheus() {
 	wait_for 60 scrape_shows sandbox_info 1
 }
 
-@test "clients that stall hold up neither the counting nor another client" {
-	launch target "$FIXTURES/watched" wait getppid=100000 wait
+@test "clients that idle or stall hold up neither the counting nor a scrape, during or after" {
+	launch target "$FIXTURES/watched" wait variety=30 ioctls=40 wait getuid=100000 wait
 	start_watch -p "$(pid_of target)" --interval 20ms --listen 9464
-	# shellcheck disable=SC2016 # for the shell inside
-	launch slow bash -c 'for i in {1..10}; do exec {half}<>/dev/tcp/127.0.0.1/9464 {deaf}<>/dev/tcp/127.0.0.1/9464
-		printf "GET /met" >&$half; printf "GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n" >&$deaf; done; echo up; sleep infinity'
-	await_line slow up
 	proceed target
-	wait_for 60 scrape_shows 'syscalls_total.*"getppid"' 100000
+	wait_for 60 scrape_shows ioctls_total 40
+	# With so little room in the sockets, a page that nobody reads stays unsent.
+	inside sysctl -q net.ipv4.tcp_rmem="4096 4096 4096" net.ipv4.tcp_wmem="4096 4096 4096"
+	# shellcheck disable=SC2016 # for the shell inside
+	launch slow bash -c 'for i in {1..250}; do
+			exec {idle}<>/dev/tcp/127.0.0.1/9464 {half}<>/dev/tcp/127.0.0.1/9464 {deaf}<>/dev/tcp/127.0.0.1/9464
+			printf "GET /met" >&$half; printf "GET /metrics HTTP/1.1\r\nHost: x\r\n\r\n" >&$deaf
+		done; echo up; exec sleep infinity'
+	await_line slow up
+	inside sysctl -q net.ipv4.tcp_rmem="4096 131072 6291456" net.ipv4.tcp_wmem="4096 16384 4194304"
+	proceed target
+	# Sooner than the server would time any of them out.
+	inside curl -fsS --noproxy '*' --max-time 8 -o /dev/null http://127.0.0.1:9464/metrics
+	(($(inside ls "/proc/$(pid_of watch)/fd" | wc -l) < 350))
+	wait_for 60 scrape_shows 'syscalls_total.*"getuid"' 100000
+	inside kill "$(pid_of slow)"
+	assert_ends slow 143
+	scrape
 	stop_watch
 }
 

@@ -28,7 +28,9 @@ setup_file() {
 @test "the Debian package installs, audits and goes again" {
 	need_vm
 	need_program runc
-	assert_contains "$(dpkg-deb --field "$BATS_FILE_TMPDIR/sandgauge.deb" Depends)" libbpf1
+	for library in libbpf1 libcurl4 libmicrohttpd12; do
+		assert_contains "$(dpkg-deb --field "$BATS_FILE_TMPDIR/sandgauge.deb" Depends)" $library
+	done
 	assert_contains "$(dpkg-deb --contents "$BATS_FILE_TMPDIR/sandgauge.deb")" man1/sandgauge.1.gz
 	cd "$BATS_FILE_TMPDIR"
 	vm_run --share . -- bash -ec 'dpkg --no-triggers --install sandgauge.deb

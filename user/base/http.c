@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/clock.h"
+#include "base/library.h"
 #include "base/signals.h"
 #include "base/version.h"
 
@@ -15,6 +16,26 @@
 #define HEADERS_LIMIT ((size_t)256 << 10)
 #define REDIRECT_LIMIT 5
 #define QUOTED_SIZE 300
+
+/* clang-format off */
+#define CURL_FUNCTIONS(X) \
+	X(easy_cleanup) X(easy_escape) X(easy_getinfo) X(easy_init) X(easy_setopt) \
+	X(easy_strerror) X(free) X(global_init) X(mime_addpart) X(mime_data) X(mime_filename) \
+	X(mime_free) X(mime_init) X(mime_name) X(mime_type) X(multi_add_handle) X(multi_cleanup) \
+	X(multi_info_read) X(multi_init) X(multi_perform) X(multi_poll) X(multi_remove_handle) \
+	X(multi_strerror) X(slist_append) X(slist_free_all) X(url) X(url_cleanup) X(url_get) \
+	X(url_set) X(getdate)
+/* clang-format on */
+#define POINTER(name) __typeof__(curl_##name) *(name);
+#define LOOKUP(name) { "curl_" #name, &curl.name },
+
+static struct {
+	CURL_FUNCTIONS(POINTER)
+} curl;
+
+static const struct library_function functions[] = { CURL_FUNCTIONS(LOOKUP) };
+static struct library libcurl = { "libcurl.so.4", "an HTTP request", functions,
+				  ARRAY_SIZE(functions) };
 
 struct exchange {
 	const struct http_request *request;
@@ -30,20 +51,21 @@ struct exchange {
 
 static void free_url(CURLU **url)
 {
-	curl_url_cleanup(*url);
+	if (*url)
+		curl.url_cleanup(*url);
 }
 
 /* NULL where the URL is malformed or lacks the part. */
 static char *url_part(const char *text, CURLUPart which)
 {
-	scoped(free_url) CURLU *url = curl_url();
+	scoped(free_url) CURLU *url = library_load(&libcurl) == 0 ? curl.url() : NULL;
 	char *part, *copy;
 
-	if (!url || curl_url_set(url, CURLUPART_URL, text, 0) ||
-	    curl_url_get(url, which, &part, CURLU_DEFAULT_PORT))
+	if (!url || curl.url_set(url, CURLUPART_URL, text, 0) ||
+	    curl.url_get(url, which, &part, CURLU_DEFAULT_PORT))
 		return NULL;
 	copy = xstrdup(part);
-	curl_free(part);
+	curl.free(part);
 	return copy;
 }
 
@@ -52,6 +74,7 @@ int http_check_url(const char *url)
 	autofree char *scheme = url_part(url, CURLUPART_SCHEME);
 	autofree char *user = url_part(url, CURLUPART_USER);
 
+	TRY(library_load(&libcurl));
 	/* Not quoted where it may hold a password. */
 	if (user || (!scheme && strchr(url, '@')))
 		return fail_input(EINVAL, "a URL must hold no user name or password");
@@ -90,10 +113,20 @@ bool http_same_origin(const char *left, const char *right)
 
 char *http_escape(const char *text)
 {
-	char *escaped = curl_easy_escape(NULL, text, 0), *copy = xstrdup(escaped ?: "");
+	char *escaped, *copy;
 
-	curl_free(escaped);
+	/* The request that this is for will fail, and say why. */
+	if (library_load(&libcurl) < 0)
+		return xstrdup("");
+	escaped = curl.easy_escape(NULL, text, 0);
+	copy = xstrdup(escaped ?: "");
+	curl.free(escaped);
 	return copy;
+}
+
+time_t http_parse_date(const char *text)
+{
+	return library_load(&libcurl) == 0 ? curl.getdate(text, NULL) : -1;
 }
 
 void http_strike_token(char *text, size_t size, const char *token)
@@ -164,7 +197,7 @@ static int add_header(struct exchange *exchange, const char *start, const char *
 		if (iscntrl((unsigned char)*letter))
 			return fail_input(EINVAL, "the %.*s header would hold a control character",
 					  (int)strcspn(line, ":"), line);
-	longer = curl_slist_append(exchange->headers, line);
+	longer = curl.slist_append(exchange->headers, line);
 	if (!longer)
 		return fail_host(ENOMEM, "out of memory");
 	exchange->headers = longer;
@@ -185,7 +218,7 @@ static int set_headers(struct exchange *exchange)
 	if (request->body && !request->form.field)
 		TRY(add_header(exchange,
 			       "Content-Type: ", request->content_type ?: "application/json"));
-	curl_easy_setopt(exchange->easy, CURLOPT_HTTPHEADER, exchange->headers);
+	curl.easy_setopt(exchange->easy, CURLOPT_HTTPHEADER, exchange->headers);
 	return 0;
 }
 
@@ -196,19 +229,19 @@ static void set_body(struct exchange *exchange)
 	if (request->form.field) {
 		curl_mimepart *part;
 
-		exchange->form = curl_mime_init(exchange->easy);
-		part = curl_mime_addpart(exchange->form);
-		curl_mime_name(part, request->form.field);
-		curl_mime_filename(part, request->form.name);
-		curl_mime_type(part, request->content_type ?: "application/octet-stream");
-		curl_mime_data(part, request->body ?: "", request->body_size);
-		curl_easy_setopt(exchange->easy, CURLOPT_MIMEPOST, exchange->form);
+		exchange->form = curl.mime_init(exchange->easy);
+		part = curl.mime_addpart(exchange->form);
+		curl.mime_name(part, request->form.field);
+		curl.mime_filename(part, request->form.name);
+		curl.mime_type(part, request->content_type ?: "application/octet-stream");
+		curl.mime_data(part, request->body ?: "", request->body_size);
+		curl.easy_setopt(exchange->easy, CURLOPT_MIMEPOST, exchange->form);
 	} else if (request->body) {
-		curl_easy_setopt(exchange->easy, CURLOPT_POSTFIELDSIZE_LARGE,
+		curl.easy_setopt(exchange->easy, CURLOPT_POSTFIELDSIZE_LARGE,
 				 (curl_off_t)request->body_size);
-		curl_easy_setopt(exchange->easy, CURLOPT_POSTFIELDS, request->body);
+		curl.easy_setopt(exchange->easy, CURLOPT_POSTFIELDS, request->body);
 	}
-	curl_easy_setopt(exchange->easy, CURLOPT_CUSTOMREQUEST, request->method ?: "GET");
+	curl.easy_setopt(exchange->easy, CURLOPT_CUSTOMREQUEST, request->method ?: "GET");
 }
 
 static void set_transport(struct exchange *exchange, uint64_t timeout)
@@ -216,25 +249,25 @@ static void set_transport(struct exchange *exchange, uint64_t timeout)
 	const struct http_request *request = exchange->request;
 	CURL *easy = exchange->easy;
 
-	curl_easy_setopt(easy, CURLOPT_URL, request->url);
-	curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
+	curl.easy_setopt(easy, CURLOPT_URL, request->url);
+	curl.easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+	curl.easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
 	if (request->unix_socket || http_is_loopback(request->url))
-		curl_easy_setopt(easy, CURLOPT_PROXY, "");
-	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(timeout / MILLISECOND + 1));
-	curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
-	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->detail);
-	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-	curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
-	curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-	curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
+		curl.easy_setopt(easy, CURLOPT_PROXY, "");
+	curl.easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+	curl.easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(timeout / MILLISECOND + 1));
+	curl.easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+	curl.easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->detail);
+	curl.easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+	curl.easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+	curl.easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+	curl.easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
 }
 
 static int explain(const struct exchange *exchange, CURLcode code)
 {
 	const struct http_request *request = exchange->request;
-	const char *detail = *exchange->detail ? exchange->detail : curl_easy_strerror(code);
+	const char *detail = *exchange->detail ? exchange->detail : curl.easy_strerror(code);
 	long cause = 0;
 
 	if (exchange->too_large)
@@ -247,7 +280,7 @@ static int explain(const struct exchange *exchange, CURLcode code)
 		return fail_host(ETIMEDOUT, "timed out after %g s",
 				 (double)(request->timeout ?: DEFAULT_TIMEOUT) / SECOND);
 	case CURLE_COULDNT_CONNECT:
-		curl_easy_getinfo(exchange->easy, CURLINFO_OS_ERRNO, &cause);
+		curl.easy_getinfo(exchange->easy, CURLINFO_OS_ERRNO, &cause);
 		return fail_host(ECONNREFUSED, "cannot connect: %s",
 				 cause ? strerror(cause) : detail);
 	case CURLE_COULDNT_RESOLVE_HOST:
@@ -269,37 +302,39 @@ static int transfer(struct exchange *exchange)
 {
 	bool stoppable = !exchange->request->uninterruptible;
 	struct curl_waitfd stop = { .fd = signals_fd(), .events = CURL_WAIT_POLLIN };
-	CURLMcode code = curl_multi_add_handle(exchange->multi, exchange->easy);
+	CURLMcode code = curl.multi_add_handle(exchange->multi, exchange->easy);
 	const CURLMsg *outcome;
 	int running = 1, queued;
 
 	while (!code && running) {
 		if (stoppable && signals_received())
 			return fail_host(EINTR, "interrupted");
-		code = curl_multi_perform(exchange->multi, &running);
+		code = curl.multi_perform(exchange->multi, &running);
 		if (!code && running)
-			code = curl_multi_poll(exchange->multi, &stop, stoppable && stop.fd >= 0,
+			code = curl.multi_poll(exchange->multi, &stop, stoppable && stop.fd >= 0,
 					       1000, NULL);
 	}
-	outcome = code ? NULL : curl_multi_info_read(exchange->multi, &queued);
+	outcome = code ? NULL : curl.multi_info_read(exchange->multi, &queued);
 	if (!outcome)
-		return fail_host(EIO, "libcurl: %s", curl_multi_strerror(code));
+		return fail_host(EIO, "libcurl: %s", curl.multi_strerror(code));
 	return explain(exchange, outcome->data.result);
 }
 
 static void exchange_free(struct exchange *exchange)
 {
+	if (!exchange->multi && !exchange->easy)
+		return;
 	if (exchange->multi && exchange->easy)
-		curl_multi_remove_handle(exchange->multi, exchange->easy);
-	curl_easy_cleanup(exchange->easy);
-	curl_multi_cleanup(exchange->multi);
-	curl_mime_free(exchange->form);
-	curl_slist_free_all(exchange->headers);
+		curl.multi_remove_handle(exchange->multi, exchange->easy);
+	curl.easy_cleanup(exchange->easy);
+	curl.multi_cleanup(exchange->multi);
+	curl.mime_free(exchange->form);
+	curl.slist_free_all(exchange->headers);
 }
 
 static void start_library(void)
 {
-	curl_global_init(CURL_GLOBAL_DEFAULT);
+	curl.global_init(CURL_GLOBAL_DEFAULT);
 }
 
 /* `redirect` gets the absolute URL that a 3xx reply points to. */
@@ -315,8 +350,8 @@ static int send_once(const struct http_request *request, uint64_t timeout, struc
 	http_reply_free(reply);
 	TRY(http_check_url(request->url));
 	pthread_once(&started, start_library);
-	exchange.easy = curl_easy_init();
-	exchange.multi = curl_multi_init();
+	exchange.easy = curl.easy_init();
+	exchange.multi = curl.multi_init();
 	if (!exchange.easy || !exchange.multi)
 		return fail_host(ENOMEM, "cannot start libcurl");
 	TRY(set_headers(&exchange));
@@ -324,8 +359,8 @@ static int send_once(const struct http_request *request, uint64_t timeout, struc
 	set_transport(&exchange, timeout);
 
 	rc = transfer(&exchange);
-	curl_easy_getinfo(exchange.easy, CURLINFO_RESPONSE_CODE, &status);
-	curl_easy_getinfo(exchange.easy, CURLINFO_REDIRECT_URL, &location);
+	curl.easy_getinfo(exchange.easy, CURLINFO_RESPONSE_CODE, &status);
+	curl.easy_getinfo(exchange.easy, CURLINFO_REDIRECT_URL, &location);
 	reply->status = status;
 	*redirect = location ? xstrdup(location) : NULL;
 	return rc < 0 ? fail_request(rc, request) : 0;

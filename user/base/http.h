@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <time.h>
+
 #include "base/buffer.h"
 
 /* A multipart/form-data body that holds one file. */
@@ -59,6 +61,8 @@ void http_reply_free(struct http_reply *reply);
 
 /* The first header of that name in any case, or NULL. */
 const char *http_reply_header(const struct http_reply *reply, const char *name);
+/* Seconds since 1970 for the date in a header, or -1. */
+time_t http_parse_date(const char *text);
 /* Overwrites each occurrence of the token, for a server's words that go into a message. */
 void http_strike_token(char *text, size_t size, const char *token);
 

@@ -179,11 +179,12 @@ static int finish(const struct settings *settings, const struct invocation *call
 	int status;
 
 	live_view_close(&watch->view);
-	TRY(watch_stream_close(&watch->stream));
 	TRY(metrics_file_close(&watch->file));
-	if (!call->json)
+	if (watch->live)
 		watch_print_summary(fleet, call->out);
-	else if (fleet_judges(fleet) && !fleet->judged_any)
+	else
+		TRY(watch_stream_close(&watch->stream, fleet));
+	if (call->json && fleet_judges(fleet) && !fleet->judged_any)
 		notice("drift is unknown, since no sandbox was judged");
 	fflush(call->out);
 	status = target_command_status(&watch->attachment);

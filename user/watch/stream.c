@@ -38,7 +38,7 @@ static int send_backlog(struct watch_stream *stream)
 
 int watch_stream_put(struct watch_stream *stream, const struct interval *interval)
 {
-	if (stream->queue.unwritten > UNREAD_LIMIT) {
+	if (stream->queue.unwritten > UNREAD_LIMIT && !stream->queue.error) {
 		interval_fold(&stream->backlog, interval);
 		return 0;
 	}
@@ -46,15 +46,27 @@ int watch_stream_put(struct watch_stream *stream, const struct interval *interva
 	return send_interval(stream, interval);
 }
 
-int watch_stream_close(struct watch_stream *stream)
+static int send_summary(struct watch_stream *stream, const struct fleet *fleet)
 {
-	int rc = send_backlog(stream);
+	autofree char *text = NULL;
+	size_t size = 0;
+	FILE *out = xopen_memstream(&text, &size);
 
-	return write_queue_close(&stream->queue) ?: rc;
+	watch_print_summary(fleet, out);
+	fclose(out);
+	return write_queue_put(&stream->queue, text, size);
+}
+
+int watch_stream_close(struct watch_stream *stream, const struct fleet *fleet)
+{
+	TRY(send_backlog(stream));
+	if (stream->style != STREAM_JSON)
+		TRY(send_summary(stream, fleet));
+	return write_queue_close(&stream->queue);
 }
 
 void watch_stream_abandon(struct watch_stream *stream)
 {
 	interval_free(&stream->backlog);
-	worker_stop(&stream->queue.worker);
+	write_queue_stop(&stream->queue);
 }

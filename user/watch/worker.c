@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "host/privileges.h"
 
 static void *thread_main(void *argument)
@@ -55,13 +56,23 @@ bool worker_wait(struct worker *worker, int fd, int timeout_ms)
 	return !worker->stopping;
 }
 
-void worker_stop(struct worker *worker)
+bool worker_stop_within(struct worker *worker, uint64_t timeout)
 {
+	struct timespec deadline = clock_timespec(clock_now() + timeout);
+
 	if (!worker->running)
-		return;
+		return true;
 	worker->stopping = true;
 	worker_wake(worker);
-	pthread_join(worker->thread, NULL);
+	if (pthread_clockjoin_np(worker->thread, NULL, CLOCK_MONOTONIC, &deadline) != 0)
+		return false;
 	worker->running = false;
 	close_fd(&worker->wake_fd);
+	return true;
+}
+
+void worker_stop(struct worker *worker)
+{
+	while (!worker_stop_within(worker, 60 * SECOND))
+		continue;
 }

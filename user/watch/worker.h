@@ -30,6 +30,8 @@ void worker_wake(struct worker *worker);
 bool worker_wait(struct worker *worker, int fd, int timeout_ms);
 /* Asks the thread to stop, and waits for it. */
 void worker_stop(struct worker *worker);
+/* The same, but gives false if the thread still runs after so many nanoseconds. */
+bool worker_stop_within(struct worker *worker, uint64_t timeout);
 
 /* Holds a mutex until the scope ends. */
 #define LOCK_SCOPE(mutex)                                                            \

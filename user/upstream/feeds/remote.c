@@ -1,7 +1,6 @@
 #include "upstream/feeds/remote.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -116,8 +115,8 @@ static uint64_t wait_before_retry(const struct remote *service, const struct htt
 
 	if (after && isdigit((unsigned char)*after))
 		return seconds_as_wait(strtoll(after, NULL, 10));
-	if (after && curl_getdate(after, NULL) > 0)
-		return seconds_as_wait(curl_getdate(after, NULL) - time(NULL));
+	if (after && http_parse_date(after) > 0)
+		return seconds_as_wait(http_parse_date(after) - time(NULL));
 	if (reset && isdigit((unsigned char)*reset) &&
 	    streq(http_reply_header(reply, "x-ratelimit-remaining"), "0"))
 		return seconds_as_wait(strtoll(reset, NULL, 10) - time(NULL) + 1);
