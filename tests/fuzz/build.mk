@@ -3,7 +3,8 @@
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 60
 FUZZ_BUILD := build/fuzz
-FUZZ_SANITIZERS := address,undefined -fno-sanitize-recover=all -O1
+FUZZ_OPTIMIZATION := -O1
+FUZZ_SANITIZERS := address,undefined -fno-sanitize-recover=all $(FUZZ_OPTIMIZATION) -g1
 
 .PHONY: fuzz fuzzers
 fuzzers:

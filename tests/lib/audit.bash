@@ -37,20 +37,38 @@ layer() {
 
 # assert_layer ID RESULT BASIS
 assert_layer() {
-	[[ $(layer "$1" '.result + " " + .basis') == "$2 $3" ]] ||
-		fail "$1: expected $2 $3, got $(layer "$1" '{result, basis, detail} | tojson')"
+	assert_json "$DOC" ".axes.stackability.layers[] | select(.id == \"$1\") | [.result, .basis]" "[\"$2\",\"$3\"]" ||
+		fail "$(layer "$1" .detail)"
 }
 
 findings() {
 	jq -r '.axes[].findings[] | .severity + " " + .text' "$DOC"
 }
 
-# For what a test cannot construct where every process inherits the layer.
+# For what a test cannot construct where every process inherits the layer. It reads the kernel's
+# own files, so that a wrong answer of sandgauge's cannot become a skip.
 need_layer_off() {
-	stackability -p $$
-	local id
+	local id state
+	state=$(</proc/$$/status)
 	for id; do
-		[[ $(layer "$id" .applied) == false ]] || skip "$id is on for, or unavailable to, this shell"
+		case $id in
+		seccomp) [[ $state == *$'\nSeccomp:\t0'* ]] ;;
+		no-new-privs) [[ $state == *$'\nNoNewPrivs:\t0'* ]] ;;
+		user-ns) [[ $(</proc/$$/uid_map) == *' 4294967295' ]] && unshare --user true ;;
+		cap-drop) [[ $state =~ CapPrm:(.{17}).*CapBnd:(.{17}) && ${BASH_REMATCH[1]} == "${BASH_REMATCH[2]}" ]] ;;
+		pids-max) has_no_pids_limit ;;
+		*) fail "there is no layer $id" || return ;;
+		esac || skip "$id is on for, or unavailable to, this shell"
+	done
+}
+
+has_no_pids_limit() {
+	local top=/sys/fs/cgroup controller='' group
+	[[ ! -d $top/pids ]] || top+=/pids controller=pids
+	group=$top$(sed -n "s/^[0-9]*:$controller://p" /proc/$$/cgroup)
+	while [[ $group == "$top"* ]]; do
+		! grep -qs '[0-9]' "$group/pids.max" || return
+		group=${group%/*}
 	done
 }
 

@@ -8,10 +8,16 @@ teardown() {
 	end_started
 }
 
-# measured NAME ARGUMENT...: audits once for the whole file, and sets $AUDIT to the document.
+# measured NAME ARGUMENT...: sets $AUDIT to the document, which is only for reading. The audit runs
+# once for all the files of a tools/test that ask with the same arguments.
 measured() {
-	AUDIT=$BATS_FILE_TMPDIR/$1.json
-	[[ -e $AUDIT ]] || sandgauge audit "${@:2}" --axes surface,leakage -o "$AUDIT"
+	local sum
+	sum=$(cksum <<<"$*")
+	AUDIT=${SANDGAUGE_TEST_SHARED:-$BATS_RUN_TMPDIR}/$1-${sum% *}.json
+	{
+		flock 8
+		[[ -e $AUDIT ]] || sandgauge audit "${@:2}" --axes surface,leakage -o "$AUDIT" 8>&-
+	} 8>"$AUDIT.lock"
 }
 
 # behind PREFIX [ARGUMENT...]: audits this machine as seen through a prefix, into $AUDIT.
@@ -41,15 +47,15 @@ need_qemu() {
 
 # assert_primitive ID 'RESULT BLOCKED_BY LANDS_IN'
 assert_primitive() {
-	assert_equal "$1: $(jq -r --arg id "$1" '.axes.surface.primitives[] | select(.id == $id) |
-		"\(.result) \(.blocked_by) \(.lands_in)"' "$AUDIT")" "$1: $2"
+	assert_json "$AUDIT" ".axes.surface.primitives[] | select(.id == \"$1\") |"'
+		"\(.result) \(.blocked_by) \(.lands_in)"' "\"$2\""
 }
 
 # assert_facts RESULT ID...
 assert_facts() {
 	local id
 	for id in "${@:2}"; do
-		assert_equal "$id: $(fact "$id" result)" "$id: $1"
+		assert_json "$AUDIT" ".axes.leakage | (.probes + .extra)[] | select(.id == \"$id\").result" "\"$1\""
 	done
 }
 

@@ -74,18 +74,24 @@ assert_json() {
 	[[ $found == "$3" ]] || fail "$2: expected $3, got $found"
 }
 
-# Checks each file, or each line of a .jsonl file, against the schema that it names.
+# Checks each file, or each line of a .jsonl file, against the schema that it names. That takes ten
+# seconds in the test VM, which therefore hands the files to vm_bats.
 assert_valid() {
-	/usr/bin/python3 "$ROOT/tests/lib/validate.py" "$@"
+	if [[ -n ${TO_VALIDATE:-} ]]; then
+		cp "$@" "$(mktemp -d -p "$TO_VALIDATE")"
+	else
+		/usr/bin/python3 "$ROOT/tests/lib/validate.py" "$@"
+	fi
 }
 
-# wait_for SECONDS COMMAND...
+# wait_for SECONDS COMMAND...: asks less and less often, to leave the processor to what it waits for.
 wait_for() {
-	local deadline=$((SECONDS + $1 * ${SANDGAUGE_PATIENCE:-1}))
+	local deadline=$((SECONDS + $1 * ${SANDGAUGE_PATIENCE:-1})) pause_ms=$((10 * ${SANDGAUGE_PATIENCE:-1}))
 	shift
 	until "$@"; do
 		((SECONDS <= deadline)) || fail "gave up waiting for: $*" || return
-		sleep 0.02
+		sleep "${pause_ms}e-3"
+		((pause_ms >= 200)) || pause_ms=$((pause_ms * 3 / 2))
 	done
 }
 

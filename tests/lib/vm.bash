@@ -1,5 +1,8 @@
 # For bats files that boot the test VM:  load ../lib/common; load ../lib/vm
 
+export INSIDE=$ROOT/tests/vm/inside
+LIVE_VM=(--kvm --append syscall.x32=y --timeout 3600)
+
 need_vm() {
 	need_root
 	need_program qemu-system-x86_64 modprobe cpio zstd xz
@@ -13,11 +16,6 @@ need_kernel() {
 		skip "this distribution has no $1 kernel"
 }
 
-# For the tests of a file that vm_bats runs.
-in_test_vm() {
-	[[ -n ${SANDGAUGE_TEST_VM:-} ]]
-}
-
 # vm_run [OPTION]... [--] COMMAND...: see tools/vm-run.
 vm_run() {
 	"$ROOT/tools/vm-run" --env "SANDGAUGE_PATIENCE=${SANDGAUGE_VM_PATIENCE:-20}" "$@" 3>&-
@@ -26,7 +24,9 @@ vm_run() {
 # vm_bats [OPTION]... -- [BATS OPTION]... FILE...: runs bats files in one boot of the VM, and shows
 # each result as a comment.
 vm_bats() {
-	local options=() tap=$BATS_TEST_TMPDIR/vm.tap status=0
+	local options tap=$BATS_TEST_TMPDIR/vm.tap status=0 documents
+	documents=$(mktemp -d -p "$BATS_TEST_TMPDIR")
+	options=(--share "$documents" --env "TO_VALIDATE=$documents")
 	while [[ $1 != -- ]]; do
 		options+=("$1")
 		shift
@@ -36,17 +36,29 @@ vm_bats() {
 	PATH=${PATH//"$BATS_LIBEXEC:"/} vm_run "${options[@]}" -- \
 		bats --tap --timing --print-output-on-failure "$@" >"$tap" 2>&1 || status=$?
 	sed -nE 's/^(not )?ok [0-9]+/#   in the VM: \1ok/p' "$tap" >&3
-	tap_is_whole_and_green "$tap" && ((status == 0)) && return
-	grep -v '^ok' "$tap" >&2
-	fail "bats in the VM failed (status $status)"
+	if ! tap_is_whole_and_green "$tap" || ((status != 0)); then
+		grep -v '^ok' "$tap" >&2
+		fail "bats in the VM failed (status $status)" || return
+	fi
+	[[ -z $(ls "$documents") ]] || assert_valid "$documents"/*/*
 }
 
-# live_tests_on_kernel SERIES: less those tagged `heavy`, which are too slow for emulation.
-live_tests_on_kernel() {
-	need_vm
-	need_kernel "$1"
-	vm_bats --kernel "$1" --kvm --append syscall.x32=y --timeout 3600 -- \
-		--filter-tags '!heavy' "$ROOT"/tests/live/{trace,seccomp,audit}*.bats
+# kernel_tests SERIES [OPTION]... -- [FILE]...: the live tests tagged `kernel`, and then these files.
+kernel_tests() {
+	local options=(--kernel "$1" "${LIVE_VM[@]}") files
+	shift
+	while [[ $1 != -- ]]; do
+		options+=("$1")
+		shift
+	done
+	mapfile -t files < <(grep -lE '^# bats .*tags=(.*,)?kernel' "$ROOT"/tests/live/*.bats)
+	vm_bats "${options[@]}" -- --filter-tags kernel "${files[@]}" "${@:2}"
+}
+
+# other_live_tests SERIES: less those tagged `heavy`, which are too slow for emulation.
+other_live_tests() {
+	vm_bats --kernel "$1" "${LIVE_VM[@]}" -- --filter-tags '!kernel,!heavy' \
+		"$ROOT"/tests/live/{trace,seccomp,audit}*.bats
 }
 
 # Every planned test reported, none failed, and not all were skipped.

@@ -98,6 +98,7 @@ audited_pids() {
 	done
 }
 
+# bats test_tags=kernel
 @test "clean-up: after SIGKILL the container ends by itself, and the next audit clears the rest" {
 	start_held runc runc
 	kill -KILL "$STARTED"

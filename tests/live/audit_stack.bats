@@ -58,6 +58,7 @@ is_sleeping() {
 	done
 }
 
+# bats test_tags=kernel
 @test "stackability: a limit on an ancestor counts" {
 	local top=/sys/fs/cgroup/pids
 	if [[ ! -d $top ]]; then

@@ -1,4 +1,5 @@
 # The docker and podman adapters and --container, against engines of our own.
+# bats file_tags=slow
 load ../lib/common
 load ../lib/containers
 

@@ -4,7 +4,7 @@ load ../lib/common
 load ../lib/axes
 
 @test "the bare host leaks every fact that it has" {
-	measured none none --iterations 1
+	measured none none
 	assert_json "$AUDIT" '.axes.leakage | [(.probes + .extra)[].result] | unique' '["inconclusive","leak"]'
 	assert_facts leak cpuinfo-model meminfo-total loadavg uptime kernel-version interrupts iomem \
 		self-mountinfo boot-id kernel-cmdline
@@ -23,7 +23,7 @@ load ../lib/axes
 
 @test "runc leaks the kernel's facts, and none that a namespace covers" {
 	need_runc
-	measured runc runc --iterations 1
+	measured runc runc
 	assert_facts leak kernel-version cpuinfo-model meminfo-total uptime loadavg boot-id
 	assert_facts virtualized hostname-cmd kernel-hostname-sysctl self-status-caps
 	assert_json "$AUDIT" '[.axes.leakage | (.probes + .extra)[] | select(.result == "leak") |
@@ -34,13 +34,13 @@ load ../lib/axes
 
 @test "gVisor does not leak the kernel version" {
 	need_gvisor
-	measured gvisor gvisor --iterations 1
+	measured gvisor gvisor
 	assert_facts virtualized kernel-version uptime loadavg
 }
 
 @test "QEMU does not leak the kernel version" {
 	need_qemu
-	measured qemu qemu --iterations 1
+	measured qemu qemu
 	assert_facts virtualized uptime loadavg boot-id meminfo-total
 	if [[ $(jq -r .axes.surface.guest.kernel "$AUDIT") == "$(uname -r)" ]]; then
 		assert_facts inconclusive kernel-version # it booted a copy of the host's
@@ -53,7 +53,7 @@ load ../lib/axes
 	local secrets=$BATS_TEST_TMPDIR/secrets
 	cat /proc/sys/kernel/random/boot_id /etc/machine-id /sys/class/net/*/address \
 		/sys/class/dmi/id/board_serial 2>/dev/null | grep -E '.{12}' | grep -v '^00:00' >"$secrets"
-	measured none none --iterations 1
+	measured none none
 	run -1 grep -F -f "$secrets" "$AUDIT"
 	assert_json "$AUDIT" '[.axes.leakage | (.probes + .extra)[] | select(.result == "leak").evidence] | unique' \
 		'["[redacted]"]'

@@ -68,6 +68,7 @@ fails_with() {
 	assert_nothing_left
 }
 
+# bats test_tags=slow
 @test "cloud-hypervisor: the requests fit v44.0 too" {
 	need_shared_data
 	use_spec cloud-hypervisor-v44.0
@@ -122,6 +123,7 @@ fails_with() {
 	fails_with never-starts "timed out after 1 s|within 1 s" --timeout 1s
 }
 
+# bats test_tags=slow
 @test "a guest that panics is quoted" {
 	ADAPTERS=(firecracker)
 	fails_with panic "the guest crashed.*Kernel panic"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The qemu adapter. tests/vm/microvm_kvm.bats has it on KVM.
+# The qemu adapter. tests/vm/kvm.bats has it on KVM.
 
 load ../lib/common
 load ../lib/microvm
@@ -28,6 +28,7 @@ qemu_is_running() {
 	assert_nothing_left
 }
 
+# bats test_tags=slow
 @test "a workload has the host's /usr, cannot change it, and sees no other host file" {
 	local kernel
 	# In 6.1 virtio is all modules, which the initramfs must carry.

@@ -8,7 +8,9 @@ block() {
 		"$ROOT/README.md" | sed 's/^sudo //; s/ *#.*//'
 }
 
+# bats test_tags=slow
 @test "the quickstart traces a running VMM and audits three engines" {
+	use_plain_build # which the quickstart would otherwise make
 	assert_equal "$(block 1 | xargs)" "tools/quickstart tools/test make install"
 	run -0 "$ROOT/$(block 1 | head -n 1)" "$PWD/results"
 	assert_contains "$output" "CPU 0/TCG in qemu-system"

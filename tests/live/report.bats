@@ -49,6 +49,7 @@ need_browser() {
 		'[[1,"runc/hardened"],[2,"runc/privileged"]]'
 }
 
+# bats test_tags=slow
 @test "the CI job in the docs passes on an unchanged engine, and fails on a worse one" {
 	need_root
 	need_program runc
@@ -74,6 +75,7 @@ need_browser() {
 	done
 }
 
+# bats test_tags=slow
 @test "in a browser the report fits a phone, follows the scheme and keeps its contrast" {
 	need_browser
 	many_threads 500 many
@@ -84,6 +86,7 @@ need_browser() {
 	assert_equal "$(sed -n 's/.*<pre id="result">\(.*\)<\/pre>.*/\1/p' <<<"$output")" "nothing wrong"
 }
 
+# bats test_tags=slow
 @test "the report prints with its verdicts and its folded evidence" {
 	need_browser
 	need_program pdftotext

@@ -14,6 +14,7 @@ assert_threads() {
 	assert_json "$DOC" "[.threads | sort_by(.comm)[] | $1]" "$2"
 }
 
+# bats test_tags=kernel
 @test "an unfiltered leader, and workers with different filters" {
 	hold_filtered vmm 'vcpu*2=vcpu.bpf' disk=disk.bpf
 	survey -p "$TARGET"
@@ -33,6 +34,7 @@ assert_threads() {
 		'[["ERRNO(EACCES)",1],["ERRNO(EPERM)",1],["ERRNO(EACCES)",1],["ERRNO(EACCES)",0]]'
 }
 
+# bats test_tags=kernel
 @test "the longest filter is read whole, and many threads share one ceiling" {
 	hold_filtered leader=long.bpf 'worker*200=long.bpf'
 	survey -p "$TARGET"

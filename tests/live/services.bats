@@ -164,6 +164,7 @@ assert_tidy() {
 	assert_equal "$(wc -l <requests)" 2
 }
 
+# bats test_tags=slow
 @test "a few 429s are waited out, and endless ones are an error" {
 	faults 'create 429'
 	audit_each 3
@@ -173,6 +174,7 @@ assert_tidy() {
 	each_has '.axes.leakage.verdict' '"partial"'
 }
 
+# bats test_tags=slow
 @test "a sandbox whose creation ends in a 500, a cut or nonsense is found and removed" {
 	faults 'create 500'
 	audit_each 3
@@ -186,6 +188,7 @@ assert_tidy() {
 	assert_equal "$(grep -c destroy requests)" 9
 }
 
+# bats test_tags=slow
 @test "so is one whose creation times out" {
 	faults 'create hang'
 	audit_each 3 --timeout 2s
@@ -213,6 +216,7 @@ assert_tidy() {
 	assert_tidy
 }
 
+# bats test_tags=slow
 @test "no id or redirect from the server turns our DELETE on anything else" {
 	faults 'create redirect'
 	audit_each 3
@@ -225,6 +229,7 @@ assert_tidy() {
 	done
 }
 
+# bats test_tags=slow
 @test "a sandbox that never starts" {
 	faults 'boot never'
 	audit_each 3 --timeout 2s
@@ -235,6 +240,7 @@ assert_tidy() {
 	each_says 'did not start (error): no space left'
 }
 
+# bats test_tags=slow
 @test "a cut stream, a 500 or an absent exit status during a probe is inconclusive" {
 	for fault in 'cut:cut short' '500:HTTP 500' 'no-status:no exit status'; do
 		faults "probe ${fault%:*}"
@@ -244,6 +250,7 @@ assert_tidy() {
 	done
 }
 
+# bats test_tags=slow
 @test "a command that hangs times out" {
 	faults 'run hang'
 	audit_each 3 --timeout 3s

@@ -165,7 +165,7 @@ sys.exit(ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) < 0
 	assert_contains "$(surface .findings)" 'the custom workload exited with status 7'
 }
 
-# bats test_tags=heavy
+# bats test_tags=heavy,slow
 @test "the heavy workload runs pandas, and uses more calls than the light one" {
 	need_runc
 	/usr/bin/python3 -c 'import pandas' || unavailable "python3-pandas is not installed"
@@ -193,7 +193,7 @@ sys.exit(ctypes.CDLL(None).syscall(425, 1, ctypes.create_string_buffer(120)) < 0
 	assert_json "$AUDIT" .axes.leakage.verdict '"skipped"'
 }
 
-# bats test_tags=heavy
+# bats test_tags=heavy,slow
 @test "ten audits of one engine give the same verdicts" {
 	need_runc
 	need_gvisor

@@ -40,6 +40,7 @@ in_group() {
 	assert_row getppid '[33,0,0,0]'
 }
 
+# bats test_tags=kernel
 @test "every thread of a process that is moved in counts at once" {
 	make_group
 	hold "$FIXTURES/known_tasks" worker-waits 44

@@ -18,6 +18,7 @@ diagnosed_as() {
 	assert_valid doctor.json
 }
 
+# bats test_tags=kernel
 @test "CAP_BPF and CAP_PERFMON are enough, with no memlock, /proc or tracefs" {
 	hold "$FIXTURES/known_tasks" worker-waits 0
 	run -0 setpriv --bounding-set -all,+bpf,+perfmon prlimit --memlock=0 \

@@ -3,6 +3,7 @@ load ../lib/common
 load ../lib/trace
 load ../lib/oci
 
+# bats test_tags=kernel
 @test "runc: what is executed into the container counts, before the attach or after" {
 	start_container . runc
 	hold "${RUNTIME[@]}" exec "$NAME" known_calls gated 60
@@ -82,7 +83,7 @@ load ../lib/oci
 		.calls >= $(stat -c %s firmware) / 2)) | [.comm, .seccomp.mode]]" '[["CPU 0/KVM",2]]'
 }
 
-# bats test_tags=heavy
+# bats test_tags=heavy,slow
 @test "QEMU emulating a Linux boot: named threads, and no KVM" {
 	need_x86
 	need_program qemu-system-x86_64

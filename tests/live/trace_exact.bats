@@ -2,6 +2,7 @@
 load ../lib/common
 load ../lib/trace
 
+# bats test_tags=kernel
 @test "a command is counted from its execve, and its status is ours" {
 	trace_fixture known_calls getppid 1234
 	assert_row getppid '[1234,0,0,0]'
@@ -10,12 +11,14 @@ load ../lib/trace
 	run -2 trace_fixture known_calls no-such-scenario
 }
 
+# bats test_tags=kernel
 @test "calls-only counts the same calls, and gives null for the rest" {
 	TRACE_FLAGS=--calls-only trace_fixture known_calls getppid 1234
 	assert_row getppid '[1234,null,null,null]'
 	assert_json "$OUT" '.totals | [.errors, .denied, .intercepted]' '[null,null,null]'
 }
 
+# bats test_tags=kernel
 @test "the ABI is decided for each call" {
 	need_i386
 	trace_fixture known_calls other-abis 1000
@@ -32,6 +35,7 @@ load ../lib/trace
 	assert_json "$OUT" '.totals.calls == ([.syscalls[].calls] | add)' true
 }
 
+# bats test_tags=kernel
 @test "calls that never return are counted" {
 	trace_fixture known_tasks thread-exits 3
 	assert_row exit '[3,0,0,0]'
@@ -46,6 +50,7 @@ load ../lib/trace
 	assert_json "$OUT" '[.syscalls[] | select(.nr < 0)]' '[]'
 }
 
+# bats test_tags=kernel
 @test "a call that spans the trace is in flight, with no count and no time" {
 	hold "$FIXTURES/known_calls" gated 0
 	wait_for 10 is_asleep "$TARGET"
@@ -75,6 +80,7 @@ load ../lib/trace
 	assert_row getppid '[4,4,4,0]'
 }
 
+# bats test_tags=kernel
 @test "threads from before and after the attach each have their row" {
 	hold "$FIXTURES/known_tasks" threads-before-and-after
 	attach -p "$TARGET"
@@ -86,6 +92,7 @@ load ../lib/trace
 	assert_row getppid '[36000,0,0,0]'
 }
 
+# bats test_tags=kernel
 @test "every kind of child is followed" {
 	trace_fixture known_tasks every-kind-of-child
 	assert_getppids '.processes[]' '[1,2,3,4,5,6]'
@@ -114,6 +121,7 @@ load ../lib/trace
 	assert_row exit '[5,0,0,0]'
 }
 
+# bats test_tags=kernel
 @test "a worker that calls exec stays traced" {
 	trace_fixture known_tasks worker-execs
 	assert_row execve '[2,0,0,0]'
@@ -133,6 +141,7 @@ load ../lib/trace
 	assert_row getppid '[9,0,0,0]'
 }
 
+# bats test_tags=kernel
 @test "ids are those of our PID namespace, wherever the target is" {
 	# shellcheck disable=SC2016
 	unshare -pf --mount-proc sh -c 'sandgauge trace -o "$1" -- unshare -pf "$2" getppid 77; exit' \
@@ -181,6 +190,7 @@ load ../lib/trace
 	assert_json "$OUT" '[.processes[] | .syscalls[] | select(.name == "exit").calls]' '[300]'
 }
 
+# bats test_tags=kernel
 @test "every seccomp action that stops a call is a denial" {
 	while read -r scenario action status expected; do
 		run "-$status" trace_fixture known_denials "$scenario" "$action"
@@ -217,6 +227,7 @@ load ../lib/trace
 		'[["known_denials",0,0,0,0],["late",2,1,1,10],["one-filter",2,1,0,11],["two-filters",2,2,0,12]]'
 }
 
+# bats test_tags=kernel
 @test "calls that a ptracer emulates are intercepted, not denied" {
 	trace_fixture known_denials emulated 30
 	assert_json "$OUT" '[.totals.denied, .totals.intercepted]' '[0,30]'
@@ -251,6 +262,7 @@ load ../lib/trace
 	assert_equal "$status" 159
 }
 
+# bats test_tags=kernel
 @test "io_uring operations are counted by opcode, whoever submits them" {
 	need_io_uring
 	trace_fixture known_ring reads 100

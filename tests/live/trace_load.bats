@@ -3,6 +3,7 @@
 load ../lib/common
 load ../lib/trace
 
+# bats test_tags=slow
 @test "50,000 short-lived children leave exact totals and bounded rows" {
 	trace_fixture known_tasks children-in-turn 50000
 	assert_row fchdir '[50000,50000,0,0]'

@@ -29,6 +29,7 @@ status_of() {
 	assert_valid_lines
 }
 
+# bats test_tags=slow
 @test "100,000 children leave exact totals and flat memory" {
 	local user kernel
 	use_plain_build # ASan holds on to freed memory

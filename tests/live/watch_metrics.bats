@@ -36,6 +36,7 @@ start_prometheus() {
 		--web.listen-address 127.0.0.1:9090
 }
 
+# bats test_tags=slow
 @test "Prometheus finds a known count of a gVisor guest's calls, fires an alert, and runs the dashboard's queries" {
 	local expression
 	need_prometheus

@@ -14,14 +14,21 @@ setup() {
 # on_arm64 [BATS OPTION]... FILE...
 on_arm64() {
 	local arm64_root
-	arm64_root=$(tools/build-arm64 WERROR=1 test-programs)
+	arm64_root=$(tools/build-arm64 WERROR=1 CFLAGS=-O2 all fixtures)
 	vm_bats --arch arm64 --root "$arm64_root" --env "SANDGAUGE_BUILD=$ROOT/build/arm64" --timeout 3600 -- "$@"
 }
 
 @test "it builds for arm64 without a warning, and counts exactly there" {
-	on_arm64 --filter-tags '!heavy' tests/live/trace_exact.bats
+	on_arm64 --filter-tags kernel tests/live/trace_exact.bats
 }
 
+# bats test_tags=release
+@test "on arm64 the unit tests build, and the other counts are exact too" {
+	tools/build-arm64 WERROR=1 CFLAGS=-O2 test-programs
+	on_arm64 --filter-tags '!kernel,!heavy' tests/live/trace_exact.bats
+}
+
+# bats test_tags=release
 @test "on arm64 it audits runc and the bare host, and reads live filters" {
 	on_arm64 --filter '^runc[: ]|bare host|^privileged reaches|^round trip' tests/live/{surface,leakage,seccomp}.bats
 }

@@ -1,41 +1,51 @@
-#!/usr/bin/env bats
-# From a fresh clone, which is then deleted. The package is installed in the VM, which forgets it.
-
+# `make install` and `make deb`. The package is installed in the VM, which forgets it.
 load ../lib/common
 load ../lib/vm
 
-setup_file() {
-	local clone=$BATS_FILE_TMPDIR/clone
-	git clone -q "$ROOT" "$clone" || skip "this is no git checkout"
-	make -s -C "$clone" -j"$(nproc)" install deb PREFIX="$BATS_FILE_TMPDIR/pre fix" >/dev/null
-	make -s -C "$clone" install DESTDIR="$BATS_FILE_TMPDIR/undone"
-	make -s -C "$clone" uninstall DESTDIR="$BATS_FILE_TMPDIR/undone"
-	mv "$clone"/build/sandgauge_*.deb "$BATS_FILE_TMPDIR/sandgauge.deb"
-	rm -rf "$clone"
+# install_from CHECKOUT: leaves "pre fix", "undone" and sandgauge.deb in the current directory.
+install_from() {
+	rm -f "$1"/build/sandgauge_*.deb
+	make -s -C "$1" -j"$(nproc)" install deb PREFIX="$PWD/pre fix" >/dev/null
+	make -s -C "$1" install DESTDIR="$PWD/undone"
+	make -s -C "$1" uninstall DESTDIR="$PWD/undone"
+	mv "$1"/build/sandgauge_*.deb sandgauge.deb
 }
 
-@test "make install gives a sandgauge that audits, and make uninstall leaves no file" {
+setup() {
 	need_root
 	need_program runc
-	cd "$BATS_FILE_TMPDIR/pre fix"
-	bin/sandgauge audit runc -o "$BATS_TEST_TMPDIR/audit.json"
-	assert_json "$BATS_TEST_TMPDIR/audit.json" '[.axes[].measured] | [length, all]' '[6,true]'
-	ls share/{man/man1/sandgauge.1,bash-completion/completions/sandgauge,zsh/site-functions/_sandgauge} \
-		share/doc/sandgauge/docs/{tracing.md,schemas/audit.schema.json} lib/systemd/system/sandgauge-watch.service
-	assert_equal "$(find "$BATS_FILE_TMPDIR/undone" ! -type d)" ""
+	cd "$BATS_TEST_TMPDIR" || return
 }
 
-@test "the Debian package installs, audits and goes again" {
-	need_vm
-	need_program runc
+assert_every_axis_measured() {
+	assert_json audit.json '[.axes[].measured] | [length, all]' '[6,true]'
+}
+
+@test "make install gives a sandgauge that audits without the checkout, and make uninstall leaves no file" {
+	install_from "$ROOT"
+	# shellcheck disable=SC2016 # for that shell
+	unshare --mount sh -c 'mount -t tmpfs hidden "$ROOT" && "pre fix/bin/sandgauge" audit runc -o audit.json'
+	assert_every_axis_measured
+	ls "pre fix"/share/{man/man1/sandgauge.1,bash-completion/completions/sandgauge,zsh/site-functions/_sandgauge} \
+		"pre fix"/share/doc/sandgauge/docs/{tracing.md,schemas/audit.schema.json} \
+		"pre fix/lib/systemd/system/sandgauge-watch.service"
+	assert_equal "$(find undone ! -type d)" ""
 	for library in libbpf1 libcurl4 libmicrohttpd12; do
-		assert_contains "$(dpkg-deb --field "$BATS_FILE_TMPDIR/sandgauge.deb" Depends)" $library
+		assert_contains "$(dpkg-deb --field sandgauge.deb Depends)" $library
 	done
-	assert_contains "$(dpkg-deb --contents "$BATS_FILE_TMPDIR/sandgauge.deb")" man1/sandgauge.1.gz
-	cd "$BATS_FILE_TMPDIR"
+	assert_contains "$(dpkg-deb --contents sandgauge.deb)" man1/sandgauge.1.gz
+}
+
+# bats test_tags=release
+@test "the Debian package of a fresh clone installs, audits and goes again" {
+	need_vm
+	[[ -e $ROOT/.git ]] || skip "this is no git checkout"
+	git clone -q "$ROOT" clone
+	install_from clone
+	rm -rf clone
 	vm_run --share . -- bash -ec 'dpkg --no-triggers --install sandgauge.deb
 		/usr/bin/sandgauge audit runc --iterations 5 --timeout 10m -o audit.json
 		dpkg --no-triggers --purge sandgauge
 		test ! -e /usr/bin/sandgauge'
-	assert_json audit.json '[.axes[].measured] | [length, all]' '[6,true]'
+	assert_every_axis_measured
 }

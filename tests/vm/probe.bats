@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The surface and leakage axes, where this machine lacks what they need.
+# The surface axis of a VM that sandgauge did not start.
 load ../lib/common
 load ../lib/vm
 load ../lib/axes
@@ -11,11 +11,6 @@ setup() {
 teardown() {
 	[[ -z ${VM:-} ]] || { kill "$VM" && wait "$VM"; } || true
 	end_started
-}
-
-@test "with a watchdog, and with crun" {
-	need_program runc crun
-	vm_bats --watchdog -- "$ROOT/tests/vm/inside/probe.bats"
 }
 
 @test "a running VM's silence counts for its own PID, and not for another VM's" {

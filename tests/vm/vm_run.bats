@@ -19,6 +19,7 @@ no_vm_is_left() {
 	! pgrep -f -- "$TMPDIR/sandgauge-vm" >/dev/null
 }
 
+# bats test_tags=release
 @test "a command gets its arguments and a full system, and only shared changes come back" {
 	mkdir "shared, é"
 	# shellcheck disable=SC2016 # for the guest's shell
@@ -43,6 +44,14 @@ no_vm_is_left() {
 	assert_contains "$(<comments)" "1 passed, 1 failed, 0 skipped, of 2"
 }
 
+# bats test_tags=release
+@test "a document that breaks its schema in the VM fails the run" {
+	echo '{"schema": "sandgauge.trace/1"}' >hollow.json
+	printf 'load %s\n@test "valid" {\nassert_valid hollow.json\n}\n' "$ROOT/tests/lib/common" >inner.bats
+	run -1 vm_bats -- inner.bats 3>/dev/null
+	assert_contains "$output" "is a required property"
+}
+
 @test "results that are cut short, empty or all skipped are no pass" {
 	local results
 	for results in '1..2\nok 1 a' '' '1..0' '1..1\nok 1 a # skip why' '1..1\nnot ok 1 a'; do
@@ -53,6 +62,7 @@ no_vm_is_left() {
 	tap_is_whole_and_green tap 3>/dev/null
 }
 
+# bats test_tags=release
 @test "a VM that dies or overruns has a status of its own, and leaves nothing" {
 	run -125 vm_run --append rdinit=/missing -- true
 	assert_contains "$output" "the VM ended before the command did"
@@ -61,6 +71,7 @@ no_vm_is_left() {
 	no_vm_is_left
 }
 
+# bats test_tags=release
 @test "the VM ends with the script, even one that is killed" {
 	local signal
 	for signal in TERM KILL; do

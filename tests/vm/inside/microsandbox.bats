@@ -1,4 +1,4 @@
-# The real microsandbox. ../microsandbox.bats runs this in the test VM, with msb in PATH.
+# The real microsandbox. ../kvm.bats runs this in the test VM, with msb in PATH.
 load ../../lib/common
 
 setup() {
@@ -36,6 +36,7 @@ assert_tidy() {
 	assert_tidy
 }
 
+# bats test_tags=release
 @test "trace and seccomp attach to its VMM" {
 	mkdir -p root/{bin,etc,root}
 	cp "$(command -v busybox)" root/bin/
@@ -56,6 +57,7 @@ assert_tidy() {
 	assert_json seccomp.json '.union.unfiltered_threads > 10 and all(.threads[]; .ceiling == null)' true
 }
 
+# bats test_tags=release
 @test "a VMM that dies is not silently booted again" {
 	# Few enough to finish, since msb may boot a new VM for this very command.
 	start sandgauge audit microsandbox "${OPTIONS[@]}" --axes surface --iterations 200 >audit.json

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Run by tests/vm/microvm_kvm.bats.
+# Run by ../kvm.bats.
 
 load ../../lib/common
 load ../../lib/microvm

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Run by tests/vm/probe.bats, in a VM whose watchdog ends it if it fires.
+# Run by ../hosts.bats, in a VM whose watchdog ends it if it fires.
 load ../../lib/common
 load ../../lib/axes
 

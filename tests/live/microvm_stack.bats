@@ -1,17 +1,17 @@
+# --stack boots QEMU once for each layer.
+# bats file_tags=slow
 load ../lib/common
-load ../lib/vm
 load ../lib/audit
+load ../lib/axes
 
-@test "stackability with AppArmor, cgroup v2 and crun" {
-	need_vm
-	need_program crun runsc apparmor_parser
-	vm_bats --timeout 1500 -- "$ROOT/tests/vm/inside/stackability.bats"
+setup() {
+	need_qemu
+	audit_setup
 }
 
+teardown() { audit_teardown; }
+
 @test "--stack: QEMU works inside each layer that it lacks" {
-	need_vm
-	"$ROOT/tools/fetch-kernel" >/dev/null
-	audit_setup
 	need_layer_off user-ns cap-drop
 	stackability qemu --stack
 	assert_layer seccomp pass observed
@@ -20,5 +20,3 @@ load ../lib/audit
 	assert_json "$DOC" .axes.stackability.combined.result '"worked"'
 	assert_equal "$(ls -A "$SANDGAUGE_RUN_DIR")" ""
 }
-
-teardown() { audit_teardown; }
