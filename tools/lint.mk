@@ -21,6 +21,7 @@ lint-format:
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-scripts:
+	@tools/check-includes
 	@shellcheck $(SHELL_FILES)
 	@$(if $(PYTHON_FILES),/usr/bin/python3 -m flake8 $(PYTHON_FILES))
 	@$(foreach file,$(filter tools/%,$(PYTHON_FILES)), \
