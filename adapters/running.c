@@ -1,9 +1,9 @@
 /* A sandbox that is running already: `exec` has a way into its guest, and `process` has none. */
 #include <unistd.h>
-#include <wordexp.h>
 
 #include "adapters/drivers/guest_prefix.h"
 #include "sandbox/tag.h"
+#include "sandbox/words.h"
 
 struct running {
 	pid_list pids;
@@ -77,21 +77,6 @@ static void running_stop(struct sandbox *sandbox)
 	free(running->trouble);
 }
 
-static int split_prefix(const char *prefix, string_list *words)
-{
-	wordexp_t split;
-
-	if (!prefix)
-		return fail_input(EINVAL, "--exec must give the command prefix");
-	if (wordexp(prefix, &split, WRDE_NOCMD) != 0)
-		return fail_input(EINVAL, "--exec takes a program and its arguments, with balanced "
-					  "quotes and none of | & ; < > ( ) { } ` outside them");
-	for (size_t i = 0; i < split.we_wordc; i++)
-		string_list_add(words, split.we_wordv[i]);
-	wordfree(&split);
-	return words->count ? 0 : fail_input(EINVAL, "--exec is empty");
-}
-
 /* A container may have no shell. Its files can be reached from the host instead. */
 static bool works_without_shell(struct sandbox *sandbox, pid_t pid)
 {
@@ -110,7 +95,9 @@ static int exec_start(struct sandbox *sandbox)
 	autofree char *why = NULL;
 	int rc;
 
-	TRY(split_prefix(sandbox->options.exec, &running->guest.words));
+	if (!sandbox->options.exec)
+		return fail_input(EINVAL, "--exec must give the command prefix");
+	TRY(words_split(sandbox->options.exec, NULL, "--exec", &running->guest.words));
 	TRY(process_start(sandbox));
 	running->guest.pid = running->pids.items[0];
 	rc = guest_prefix_examine(sandbox, &running->guest);

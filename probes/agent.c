@@ -112,12 +112,14 @@ static _Noreturn void become_command(const struct agent *agent, const int stream
 {
 	char **argv = calloc(agent->request_size + 1, sizeof(*argv));
 	sigset_t none;
-	int code;
+	int code, empty[2];
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	setsid();
-	if (!argv || dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0 ||
+	/* Not a new session: a terminal that a wrapper shares must stay the command's. */
+	setpgid(0, 0);
+	/* A guest need not have /dev/null. */
+	if (!argv || pipe2(empty, O_CLOEXEC) < 0 || dup2(empty[0], STDIN_FILENO) < 0 ||
 	    dup2(streams[0], STDOUT_FILENO) < 0 || dup2(streams[1], STDERR_FILENO) < 0)
 		_exit(126);
 	for (size_t at = 0, count = 0; at < agent->request_size; at += strlen(argv[count++]) + 1)

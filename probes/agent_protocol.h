@@ -18,6 +18,10 @@
 #define AGENT_SHARE_TAG "host-tools" /* a virtio-fs with `usr` and `etc` */
 #define AGENT_FILES "/sandgauge"     /* for files, under its directory */
 
+/* In a wrapper's sandbox the agent also offers pipes under these numbers (probes/resident.c). */
+#define RESIDENT_INPUT 230
+#define RESIDENT_OUTPUT 231
+
 enum frame_type {
 	/* From the host, which awaits FRAME_DONE for each. Any of them ends a running command. */
 	FRAME_MORE = 1, /* a piece that goes before the next payload with the same id */

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "sandbox/run_directory.h"
 #include "sandbox/tag.h"
+#include "sandbox/words.h"
 
 #define REMOVAL_PATIENCE (20 * SECOND)
 #define ANSWER_LIMIT ((size_t)64 << 10)
@@ -27,17 +28,6 @@ static const char put_script[] =
 	" echo 'no directory is both writable and executable' >&2; exit 1";
 static const char remove_script[] = "for f; do [ ! -e \"$f\" ] || rm -f \"$f\" || exit; done";
 
-static char *shell_quote(const char *word)
-{
-	struct buffer quoted = { 0 };
-
-	buffer_printf(&quoted, "'");
-	for (; *word; word++)
-		buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
-	buffer_printf(&quoted, "'");
-	return quoted.data;
-}
-
 static void add_guest_words(const struct guest_prefix *guest, const char *const *words,
 			    string_list *command)
 {
@@ -45,7 +35,7 @@ static void add_guest_words(const struct guest_prefix *guest, const char *const 
 		vec_each(word, &guest->words)
 			string_list_add(command, *word);
 	for (; *words; words++)
-		*vec_push(command) = guest->through_shell ? shell_quote(*words) : xstrdup(*words);
+		*vec_push(command) = guest->through_shell ? word_quote(*words) : xstrdup(*words);
 }
 
 int guest_prefix_run(struct sandbox *sandbox, const struct guest_prefix *guest,

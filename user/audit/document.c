@@ -94,7 +94,8 @@ static void write_subject(struct json_writer *json, const struct audit_record *r
 	vec_each(row, &record->processes) {
 		json_open_row(json, NULL);
 		json_put_i64(json, "pid", row->process.pid);
-		json_put_string(json, "role", process_role_name(row->process.role));
+		json_put_string(json, "role",
+				sandbox_role_name(&record->audit.sandbox, row->process.role));
 		json_put_string(json, "comm", row->comm);
 		json_close_object(json);
 	}

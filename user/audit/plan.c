@@ -112,7 +112,10 @@ int audit_plan_make(const string_list *operands, const struct audit_settings *se
 		    audit_plan *plan)
 {
 	struct sandbox_options options = settings->sandbox;
-	const char *implied = options.exec ? "exec" : options.pids.count ? "process" : NULL;
+	const char *implied = options.wrap	   ? "wrap"
+			      : options.exec	   ? "exec"
+			      : options.pids.count ? "process"
+						   : NULL;
 
 	options.needs_host_tools = settings->heavy || settings->workload;
 	vec_each(operand, operands)

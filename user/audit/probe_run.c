@@ -1,15 +1,10 @@
 #include "audit/probe_run.h"
 
-#include <sys/mman.h>
-
 #include "base/clock.h"
-#include "base/file.h"
 #include "sandbox/probe_image.h"
 
 #define DEFAULT_STEP (60 * SECOND)
 #define COMPLAINT_LIMIT 160
-/* Since Linux 6.3, where vm.memfd_noexec may make it necessary. */
-#define MEMFD_EXECUTABLE 0x10
 
 int probe_call(struct sandbox *sandbox, const char *const *arguments, uint64_t timeout,
 	       struct child_result *result)
@@ -66,16 +61,10 @@ int probe_observe(struct sandbox *sandbox, const char *applet, const char *argum
 int probe_observe_host(struct probe_output *output)
 {
 	scoped(child_result_free) struct child_result result = { 0 };
-	autoclose int file = memfd_create("sandgauge-probe", MFD_CLOEXEC | MEMFD_EXECUTABLE);
 	autofree char *budget = budget_within(DEFAULT_STEP), *path = NULL;
-	size_t size;
-	const void *image = probe_image(&size);
+	autoclose int file = -1;
 
-	if (file < 0 && errno == EINVAL)
-		file = memfd_create("sandgauge-probe", MFD_CLOEXEC);
-	if (file < 0)
-		return fail_host_errno("cannot make an executable file in memory");
-	TRY(fd_write_all(file, image, size));
+	TRY(probe_image_file(&file));
 	path = xasprintf("/proc/self/fd/%d", file);
 	TRY(child_run(&(struct child_spec){ .argv = ARGV(path, "facts", budget) }, &result));
 	return read_records(&result, output);

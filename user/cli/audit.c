@@ -22,7 +22,7 @@ struct settings {
 
 static const struct option_spec options[] = {
 	{ "variant", 0, "NAME", &option_text, SANDBOX(variant),
-	  "default, hardened or privileged; ADAPTER/VARIANT says the same for one adapter" },
+	  "such as hardened, privileged or read-only; ADAPTER/VARIANT says the same for one adapter" },
 	{ "axes", 0, "LIST", &option_words, AUDIT(axes),
 	  "only these of surface, leakage, stackability, cves, cadence and fuzzing" },
 	{ "require", 0, "LIST", &option_words, offsetof(struct settings, require),
@@ -150,6 +150,7 @@ static const struct command audit_command = {
 	.position = 1,
 	.summary = "measure a sandbox from both sides, and judge it",
 	.usage = "ADAPTER[/VARIANT]... [OPTION]...\n"
+		 "--wrap 'PREFIX' [OPTION]...\n"
 		 "--exec 'PREFIX' -p PID [OPTION]...\n"
 		 "-p PID --axes stackability [OPTION]...",
 	.description =
@@ -157,7 +158,11 @@ static const struct command audit_command = {
 		"and tells you what a guest can reach and learn, which hardening layers are on, and "
 		"what the engine's public record says. With one adapter, --json gives an audit "
 		"document; with several, a report document that holds each audit.",
-	.examples = "# gVisor as it is installed\n"
+	.examples = "# what your coding agent's sandbox can reach\n"
+		    "sudo sandgauge audit srt codex\n"
+		    "# any program that runs a command in a sandbox\n"
+		    "sudo sandgauge audit --wrap 'bwrap --ro-bind / / --unshare-all'\n"
+		    "# gVisor as it is installed\n"
 		    "sudo sandgauge audit gvisor\n"
 		    "# three engines side by side, as a gate\n"
 		    "sudo sandgauge audit runc gvisor qemu --require escape,patching\n"

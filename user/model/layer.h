@@ -59,6 +59,9 @@ enum layer_state {
 	STATE_ON,
 };
 
+/* A launch that changes user does so before the layers from this wrap_position on. */
+#define WRAP_POSITION_USER 40
+
 struct host_posture;
 struct thread_files;
 

@@ -1,8 +1,11 @@
 /*
  * Starts a sandbox's host processes: tagged, wrapped, and shown to the observer before their exec.
  */
+#include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,6 +17,8 @@ struct launch {
 	enum process_role role;
 	const struct child_spec *wanted;
 	struct child_spec spec;
+	bool as_caller; /* it runs guest commands, and so gets the sandbox's `caller` */
+	string_list environment;
 	struct hardening hardening;
 	VEC(const struct layer_type *) wrapped; /* in the order in which they go on */
 	enum layer *refused; /* shared with the child; LAYER_COUNT unless wrapping failed */
@@ -52,6 +57,19 @@ static int wait_for_observer(int channel)
 	return rc;
 }
 
+static int wrap_between(const struct launch *launch, int first_position, int end_position)
+{
+	vec_each(layer, &launch->wrapped) {
+		if ((*layer)->wrap_position < first_position ||
+		    (*layer)->wrap_position >= end_position)
+			continue;
+		*launch->refused = (*layer)->id;
+		TRY((*layer)->wrap(&launch->hardening));
+		*launch->refused = LAYER_COUNT;
+	}
+	return 0;
+}
+
 static int prepare_child(void *context)
 {
 	const struct launch *launch = context;
@@ -61,12 +79,15 @@ static int prepare_child(void *context)
 		TRY(launch->wanted->prepare(launch->wanted->context));
 	if (launch->observing)
 		TRY(wait_for_observer(launch->child_end));
-	vec_each(layer, &launch->wrapped) {
-		*launch->refused = (*layer)->id;
-		TRY((*layer)->wrap(&launch->hardening));
-		*launch->refused = LAYER_COUNT;
+	if (launch->as_caller)
+		TRY(caller_hand_over(&launch->sandbox->caller));
+	TRY(wrap_between(launch, 0, WRAP_POSITION_USER));
+	if (launch->sandbox->wrapper) {
+		TRY(user_become(&launch->sandbox->user));
+		/* If we are killed, a wrapper still has files of its own to remove. */
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
 	}
-	return 0;
+	return wrap_between(launch, WRAP_POSITION_USER, INT_MAX);
 }
 
 static int start_observing(struct launch *launch)
@@ -119,6 +140,16 @@ static int prepare_wrapping(struct launch *launch)
 	return 0;
 }
 
+static void act_as_caller(struct launch *launch)
+{
+	launch->as_caller = true;
+	string_list_add_all(&launch->environment,
+			    launch->spec.environment ?: (const char *const *)environ);
+	vec_each(variable, &launch->sandbox->caller.variables)
+		string_list_add(&launch->environment, *variable);
+	launch->spec.environment = words_as_argv(&launch->environment);
+}
+
 static int launch_begin(struct launch *launch, struct sandbox *sandbox, enum process_role role,
 			const struct child_spec *spec)
 {
@@ -160,6 +191,7 @@ static int launch_end(struct launch *launch, int rc)
 	close_fd(&launch->observer_end);
 	free(launch->hardening.cgroup_procs);
 	vec_free(&launch->wrapped);
+	string_list_free(&launch->environment);
 	return rc;
 }
 
@@ -169,6 +201,8 @@ int sandbox_launch(struct sandbox *sandbox, enum process_role role, const struct
 	struct launch launch;
 	int rc = launch_begin(&launch, sandbox, role, spec);
 
+	if (sandbox->wrapper)
+		act_as_caller(&launch);
 	return launch_end(&launch, rc < 0 ? rc : child_start(&launch.spec, stdio, pid));
 }
 
@@ -179,6 +213,8 @@ int sandbox_call(struct sandbox *sandbox, enum process_role role, const struct c
 	int rc = launch_begin(&launch, sandbox, role, spec);
 
 	*result = (struct child_result){ .status = -1 };
+	if (role != ROLE_ENGINE)
+		act_as_caller(&launch);
 	return launch_end(&launch, rc < 0 ? rc : child_run(&launch.spec, result));
 }
 

@@ -11,13 +11,18 @@
  */
 /* clang-format off */
 #define ADAPTER_OPTIONS(X) \
+	X(WRAP, wrap, text, "wrap", 0, "PREFIX", \
+	  "audit any wrapper: the words that run a command in a new sandbox") \
+	X(USER, user, text, "user", 0, "NAME", \
+	  "who runs the wrapper (default: you, also under sudo)") \
 	X(EXEC, exec, text, "exec", 0, "PREFIX", \
 	  "audit a running sandbox: words that run a program in it with standard input attached") \
 	X(PIDS, pids, pids, "pid", 'p', "PID", "a running sandbox's engine on this host; repeatable") \
 	X(BINARY, binary, text, "binary", 0, "PATH", "the engine's program, if not the installed one") \
 	X(ENGINE_ARGS, engine_args, texts, "engine-arg", 0, "ARG", \
 	  "one more argument for the engine; repeatable") \
-	X(CONFIG, config, text, "config", 0, "FILE", "your own OCI config.json") \
+	X(CONFIG, config, text, "config", 0, "FILE", \
+	  "your own OCI config.json, or a wrapper's settings, profile or arguments") \
 	X(KERNEL, kernel, text, "kernel", 0, "FILE", "a microVM's guest kernel") \
 	X(RUNTIME, runtime, text, "runtime", 0, "NAME", "the runtime that docker or podman is to use") \
 	X(IMAGE, image, text, "image", 0, "NAME", "the image or template to start") \
@@ -39,6 +44,7 @@ typedef pid_list option_field_pids;
 struct sandbox_options {
 	ADAPTER_OPTIONS(OPTION_MEMBER)
 	const char *variant;   /* for an adapter with variants, never NULL */
+	const char *home;      /* a wrapper's, if not its user's own */
 	uint64_t timeout;      /* for one step, such as starting or one guest command */
 	bool needs_host_tools; /* lend the guest the host's /usr if possible */
 };

@@ -115,3 +115,23 @@ int own_cgroups_limit_pids(const char *directory, unsigned int limit, char **pro
 	*procs_path = xasprintf("%s/cgroup.procs", cgroup);
 	return 0;
 }
+
+int own_cgroups_join(const char *id)
+{
+	scoped(cgroup_mounts_free) cgroup_mounts mounts = { 0 };
+	autobuffer struct buffer membership = { 0 };
+
+	TRY(cgroup_mounts_read(&mounts));
+	TRY(proc_read(getpid(), "cgroup", &membership));
+	vec_each(mount, &mounts) {
+		autofree char *parent = cgroup_directory(mount, buffer_text(&membership));
+		autofree char *cgroup = xasprintf("%s/%s", parent ?: mount->path, id);
+		autofree char *procs = xasprintf("%s/cgroup.procs", cgroup);
+
+		if (mount->controllers && !strstr(mount->controllers, "name=systemd"))
+			continue;
+		TRY(directory_create(cgroup, 0755));
+		TRY(control_file_write(procs, "0"));
+	}
+	return 0;
+}

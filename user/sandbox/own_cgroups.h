@@ -9,3 +9,5 @@ char *own_cgroups_path(const char *id);
 
 /* Makes one with a pids.max, changing no other cgroup. Gives its cgroup.procs, to be freed. */
 int own_cgroups_limit_pids(const char *directory, unsigned int limit, char **procs_path);
+/* Moves the calling process into a new one in each hierarchy that systemd would manage. */
+int own_cgroups_join(const char *id);

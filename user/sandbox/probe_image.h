@@ -4,3 +4,5 @@
 #include <stddef.h>
 
 const void *probe_image(size_t *size);
+/* The same as a file in memory, which /proc/self/fd can execute. */
+int probe_image_file(int *fd);

@@ -60,6 +60,9 @@ void sandbox_free(struct sandbox *sandbox)
 		free(fact->value);
 	}
 	vec_free(&sandbox->facts);
+	string_list_free(&sandbox->caller.variables);
+	string_list_free(&sandbox->prefix);
+	user_free(&sandbox->user);
 	free(take(sandbox->id));
 	free(take(sandbox->version));
 	free(take(sandbox->engine_path));
@@ -117,6 +120,13 @@ int sandbox_run(struct sandbox *sandbox, const struct guest_command *command,
 	*result = (struct child_result){ .status = -1 };
 	TRY(need_guest(sandbox));
 	return sandbox->adapter->run(sandbox, &bounded, result);
+}
+
+const char *sandbox_role_name(const struct sandbox *sandbox, enum process_role role)
+{
+	if (!sandbox->supervised)
+		return process_role_name(role);
+	return role == ROLE_HELPER ? "supervisor" : "workload";
 }
 
 int sandbox_call_with_prefix(struct sandbox *sandbox, enum process_role role,

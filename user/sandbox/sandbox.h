@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sandbox/adapter.h"
+#include "sandbox/caller.h"
 
 /*
  * Told of each host process that is launched for the sandbox, while that waits just before its
@@ -22,6 +23,7 @@ struct sandbox {
 	const struct adapter *adapter;
 	struct sandbox_options options; /* a shallow copy */
 	struct hardening hardening;
+	struct caller caller;		 /* its variables are freed with the sandbox */
 	struct launch_observer observer; /* may be changed at any time */
 
 	/* For the adapter. */
@@ -38,7 +40,14 @@ struct sandbox {
 	bool version_opaque; /* no version is to be guessed */
 	const char *no_host_side; /* why this machine is not the sandbox's host, or NULL */
 	bool borrowed;		  /* it was running already: it is never restarted or stopped */
+	/* ROLE_ENGINE is the workload itself, and each ROLE_HELPER a supervisor around it. */
+	bool supervised;
 	VEC(struct sandbox_fact) facts;
+
+	/* Set by start() where we run a wrapper. */
+	bool wrapper;
+	struct user user;   /* who runs it */
+	string_list prefix; /* the words before the guest's command */
 
 	/* Private. */
 	int lock;
@@ -65,6 +74,9 @@ int sandbox_probe(struct sandbox *sandbox, const char **guest_path);
 /* The caller frees `result` with child_result_free(), also after a failure. */
 int sandbox_run(struct sandbox *sandbox, const struct guest_command *command,
 		struct child_result *result);
+
+/* As documents call it. */
+const char *sandbox_role_name(const struct sandbox *sandbox, enum process_role role);
 
 /* The rest is for adapters. */
 

@@ -84,6 +84,7 @@ static int accept_frame(struct channel *channel, struct exchange *exchange)
 	size_t size = frame_payload_size(&channel->decoder);
 	struct child_result *result = exchange->result;
 
+	channel->heard |= frame->type == FRAME_READY;
 	if (frame->type == FRAME_READY && channel->greeted)
 		give_up(channel, "the guest restarted");
 	if (exchange->answered)
@@ -180,7 +181,9 @@ static int step(struct channel *channel, struct exchange *exchange, uint64_t tim
 		if (channel->from_guest < 0 && poll(&fds[3], 1, 1000) <= 0)
 			give_up(channel, "the line to the guest was cut");
 	} else if (fds[3].revents && !fds[2].revents) {
-		give_up(channel, "the VMM ended");
+		autofree char *why = xasprintf("%s ended", channel->peer ?: "the VMM");
+
+		give_up(channel, why);
 	}
 	return 0;
 }

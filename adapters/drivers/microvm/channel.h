@@ -7,8 +7,10 @@
 struct channel {
 	/* Owned, non-blocking, and -1 where there is none. */
 	int to_guest, from_guest;
-	int log;   /* the VMM's own messages */
-	int ended; /* readable once the VMM has ended */
+	int log;	  /* the VMM's own messages */
+	int ended;	  /* readable once the VMM has ended */
+	const char *peer; /* what that is called, if it is no VMM */
+	bool heard;	  /* the agent has announced itself */
 
 	/* Private. */
 	struct frame_decoder decoder;

@@ -26,8 +26,10 @@ static int survey_sandbox(struct sandbox *sandbox, struct survey *survey)
 	autovec pid_list pids = { 0 };
 
 	TRY(sandbox_processes(sandbox, &processes));
+	/* A wrapper's supervisors run none of the guest's code. Stackability judges them. */
 	vec_each(process, &processes)
-		*vec_push(&pids) = process->pid;
+		if (!sandbox->supervised || process->role != ROLE_HELPER)
+			*vec_push(&pids) = process->pid;
 	TRY(filters_read(pids.items, pids.count, &census));
 	survey_threads(&census, survey);
 	return 0;

@@ -28,7 +28,8 @@ struct engine_identity {
 	char package_version[ENGINE_TEXT_SIZE]; /* 1:7.2+dfsg-7+deb12u18+b3 */
 	const char *package_source;		/* "dpkg" or "elf-note"; NULL without one */
 	char binary[512];			/* the file that the version is of */
-	char evidence[256];			/* why we say so, for people */
+	pid_t root;	    /* the sandbox's first process, where a process was asked about */
+	char evidence[256]; /* why we say so, for people */
 };
 
 /* A file that is no engine is no failure: `engine` is then NULL. */

@@ -258,5 +258,6 @@ int engine_of_process(pid_t pid, struct engine_identity *identity)
 	runtime_records_refresh(&records);
 	TRY(recognise_enclosing(pid, &records, &found));
 	*identity = found.identity;
+	identity->root = found.pid;
 	return 0;
 }

@@ -1,0 +1,66 @@
+#include "sandbox/words.h"
+
+#include <ctype.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include "base/buffer.h"
+
+/* wordexp() knows neither comments nor line ends. */
+static void join_lines(const char *text, struct buffer *line)
+{
+	char quote = 0;
+
+	for (const char *at = text; *at; at++) {
+		if (*at == '\\' && quote != '\'' && at[1]) {
+			if (*++at != '\n')
+				buffer_append(line, at - 1, 2);
+		} else if (*at == '#' && !quote && (at == text || isspace((unsigned char)at[-1]))) {
+			at += strcspn(at, "\n") - 1;
+		} else {
+			if (quote ? *at == quote : *at == '"' || *at == '\'')
+				quote = quote ? 0 : *at;
+			buffer_append(line, *at == '\n' && !quote ? " " : at, 1);
+		}
+	}
+}
+
+int words_split(const char *text, const string_list *variables, const char *what,
+		string_list *words)
+{
+	autofree char **theirs = xcalloc(variables ? variables->count + 1 : 1, sizeof(*theirs));
+	autobuffer struct buffer line = { 0 };
+	char **ours = environ;
+	wordexp_t split = { 0 };
+	int rc;
+
+	join_lines(text, &line);
+	for (size_t i = 0; variables && i < variables->count; i++)
+		theirs[i] = variables->items[i];
+	environ = variables ? theirs : ours;
+	rc = wordexp(buffer_text(&line), &split, WRDE_NOCMD | (variables ? WRDE_UNDEF : 0));
+	environ = ours;
+	if (rc == WRDE_BADVAL)
+		return fail_input(EINVAL, "%s names a variable that is not set", what);
+	if (rc != 0)
+		return fail_input(EINVAL,
+				  "%s takes a program and its arguments, with balanced quotes and "
+				  "none of | & ; < > ( ) { } ` outside them",
+				  what);
+	for (size_t i = 0; i < split.we_wordc; i++)
+		string_list_add(words, split.we_wordv[i]);
+	rc = split.we_wordc ? 0 : fail_input(EINVAL, "%s is empty", what);
+	wordfree(&split);
+	return rc;
+}
+
+char *word_quote(const char *word)
+{
+	struct buffer quoted = { 0 };
+
+	buffer_printf(&quoted, "'");
+	for (; *word; word++)
+		buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+	buffer_printf(&quoted, "'");
+	return quoted.data;
+}

@@ -1,0 +1,14 @@
+/* Command lines as a shell spells them. No shell is ever run. */
+#pragma once
+
+#include "base/memory.h"
+
+/*
+ * Appends the words of `text`, with ~ and $NAME taken from `variables`, or from our own if that is
+ * NULL. As in a script, lines may be continued and may end in a comment. `what` names the text in
+ * an error.
+ */
+int words_split(const char *text, const string_list *variables, const char *what,
+		string_list *words);
+/* In single quotes, to be freed. */
+char *word_quote(const char *word);
