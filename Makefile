@@ -8,7 +8,7 @@
 VERSION := 0.1.0
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 PKG_CONFIG ?= pkg-config
-LIBRARIES := libbpf libelf zlib libseccomp libcjson libmd libcap
+LIBRARIES := libbpf libelf zlib libseccomp libcjson libmd libcap yaml-0.1
 # Not linked, but loaded on first use: see user/base/library.h.
 LOADED_LIBRARIES := libcurl libmicrohttpd
 
