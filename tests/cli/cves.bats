@@ -6,7 +6,7 @@ EXPOSED='[.engines[0].advisories[] | select(.affected != false) | .id]'
 @test "the rollup of 2026-05-20 is the paper's" {
 	answer cves --as-of 2026-05-20
 	assert_valid out.json
-	expect '[.engines[] | [.engine, .count, .signal]]' \
+	expect '[.engines[:7][] | [.engine, .count, .signal]]' \
 		'[["runc",4,"counted"],["crun",2,"partial"],["gvisor",3,"counted"],["firecracker",2,"counted"],["cloud-hypervisor",2,"counted"],["libkrun",0,"no-signal"],["qemu",null,"not-collected"]]'
 	expect '[.engines[] | select(.rank) | .classes | with_entries(select(.value > 0))]' \
 		'[{"Escape":4},{"HostLeak":2,"InternalEsc":1},{"Escape":2},{"Escape":1,"HostLeak":1}]'

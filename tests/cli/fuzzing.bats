@@ -16,9 +16,10 @@ cargo_harness() {
 @test "the built-in tiers" {
 	answer fuzzing
 	assert_valid out.json
-	expect '[.engines[] | [.engine, .tier, .unmeasured]]' \
+	expect '[.engines[:7][] | [.engine, .tier, .unmeasured]]' \
 		'[["runc",2,false],["crun",2,false],["gvisor",1,false],["firecracker",3,false],["cloud-hypervisor",2,false],["libkrun",3,true],["qemu",2,false]]'
 	expect '.engines[4] | [.targets, .ci, .oss_fuzz, .advisories_credited]' '[18,"builds",true,1]'
+	expect '.engines[] | select(.engine == "nspawn") | [.tier, .targets, .oss_fuzz, .unmeasured]' '[null,null,null,false]'
 	run -0 sandgauge fuzzing --engine libkrun
 	assert_contains "$output" 'unmeasured, not safe'
 }

@@ -56,6 +56,7 @@ struct engine {
 	const char *title;
 	enum sandbox_class class;
 	const char *names[ENGINE_NAME_LIMIT]; /* as people and packages spell it */
+	const char *runs_on; /* the id of the engine that does its confining, or NULL */
 	struct engine_signature signature;
 
 	/* Where Debian has it: the program, its package, and the command that installs that. */
@@ -63,7 +64,7 @@ struct engine {
 	bool split_packages; /* any package whose name begins with its id is its own */
 
 	/* The names that the feeds know it by. */
-	const char *repository;		   /* on GitHub, as OWNER/NAME */
+	const char *repository;		   /* on GitHub, as OWNER/NAME; NULL if no feed has it */
 	const char *other_repositories[2]; /* as HOST/PATH */
 	const char *cpe;		   /* VENDOR:PRODUCT, or NULL */
 	const char *keyword;		   /* for NVD's search */
@@ -72,7 +73,8 @@ struct engine {
 
 	/* How many leading numbers of a version name its release branch; 0 for a single line. */
 	int branch_numbers;
-	bool dated; /* its versions are dates */
+	const char *tag_prefix; /* what its tags have before the version, besides a "v" */
+	bool dated;		/* its versions are dates */
 	/* Versions from the first up to the second were never upstream's, and are a fork's. */
 	const char *fork_versions[2];
 

@@ -167,6 +167,7 @@ static bool parse_lowered(const struct engine *engine, const char *text, struct 
 {
 	*version = (struct version){ .stage = STAGE_FINAL };
 	text = after_epoch(text);
+	skip(&text, engine->tag_prefix ?: "");
 	if (!skip(&text, "release-") && !skip(&text, "release "))
 		skip(&text, "v");
 	if (engine->dated ? !read_dated(&text, version) : !read_numbers(&text, version))

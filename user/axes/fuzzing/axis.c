@@ -33,6 +33,12 @@ static void judge(const void *given, struct axis_outcome *outcome)
 	const struct posture *posture = ((const posture_list *)given)->items;
 	int tier = posture_tier(posture);
 
+	if (!tier) {
+		outcome->reason =
+			xasprintf("how %s is fuzzed was not collected", posture->engine->title);
+		outcome->headline = xstrdup(tier_meaning(tier));
+		return;
+	}
 	outcome->verdict = verdicts[tier - 1];
 	outcome->headline = xasprintf("tier %d: %s", tier, tier_meaning(tier));
 	if (posture_is_unmeasured(posture))

@@ -191,7 +191,7 @@ static void print_evidence(FILE *out, const struct posture *posture)
 
 void fuzzing_print(FILE *out, const posture_list *postures)
 {
-	static const enum tone tones[] = { TONE_GOOD, TONE_WARN, TONE_BAD };
+	static const enum tone tones[] = { TONE_DIM, TONE_GOOD, TONE_WARN, TONE_BAD };
 	autotable struct table table = { 0 };
 
 	add_columns(&table, "engine|>tier|>targets|CI|OSS-Fuzz|>fixes credited|");
@@ -200,7 +200,7 @@ void fuzzing_print(FILE *out, const posture_list *postures)
 		int tier = posture_tier(posture);
 
 		table_cell(&table, TONE_PLAIN, "%s", posture->name);
-		table_cell(&table, tones[tier - 1], "%d", tier);
+		table_cell(&table, tones[tier], "%c", "?123"[tier]);
 		add_number(&table, posture->targets != NOT_COUNTED, posture->targets);
 		table_cell(&table, TONE_PLAIN, "%s", posture_ci(posture) ?: "?");
 		table_cell(&table, TONE_PLAIN, "%s", posture->oss_fuzz_checked ? enrolled : "?");
@@ -209,7 +209,8 @@ void fuzzing_print(FILE *out, const posture_list *postures)
 	}
 	table_print(&table, out);
 	vec_each(posture, postures)
-		print_evidence(out, posture);
+		if (posture_tier(posture))
+			print_evidence(out, posture);
 }
 
 static void add_news(struct table *table, const id_list *ids)

@@ -264,7 +264,7 @@ int fetch_all(const struct fetch_plan *plan, const struct database *known, struc
 	for (enum remote_id id = 0; id < REMOTE_COUNT; id++)
 		TRY(remote_open(&fetch.services[id], id, &plan->services));
 	engine_each(engine) {
-		if (import->engine && import->engine != engine)
+		if ((import->engine && import->engine != engine) || !engine->repository)
 			continue;
 		fetch.import.engine = engine;
 		TRY(fetch_engine(&fetch));

@@ -9,7 +9,7 @@ static void write_posture(struct json_writer *json, const struct posture *postur
 	json_put_string(json, "engine", posture->name);
 	json_put_string(json, "source", posture->scanned ? "scan" : "built-in");
 	json_put_day(json, "date", posture->date);
-	json_put_i64(json, "tier", posture_tier(posture));
+	json_put_number(json, "tier", posture_tier(posture), posture_tier(posture));
 	json_put_number(json, "targets", posture->targets != NOT_COUNTED, posture->targets);
 	json_put_string(json, "ci", posture_ci(posture));
 	json_put_answer(json, "oss_fuzz", posture->oss_fuzz_checked ? enrolled : ANSWER_UNKNOWN);

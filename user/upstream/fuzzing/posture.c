@@ -35,8 +35,9 @@ void posture_built_in(const struct engine *engine, struct posture *posture)
 {
 	*posture = (struct posture){ .engine = engine,
 				     .name = xstrdup(engine->id),
-				     .advisories_credited = NOT_COUNTED,
-				     .oss_fuzz_checked = true };
+				     .targets = NOT_COUNTED,
+				     .fixes_credited = NOT_COUNTED,
+				     .advisories_credited = NOT_COUNTED };
 	array_each(known, built_in) {
 		if (!streq(known->engine, engine->id))
 			continue;
@@ -44,6 +45,7 @@ void posture_built_in(const struct engine *engine, struct posture *posture)
 		posture->targets = known->targets;
 		posture->fixes_credited = known->fixes_credited;
 		posture->ci_checked = known->ci_checked;
+		posture->oss_fuzz_checked = true;
 		array_each(piece, known->evidence)
 			if (piece->detail)
 				posture_add(posture, piece->kind, piece->path, 0, "%s",
@@ -96,9 +98,9 @@ int posture_tier(const struct posture *posture)
 {
 	if (posture_find(posture, EVIDENCE_DASHBOARD))
 		return 1;
-	return posture_find(posture, EVIDENCE_HARNESS) || posture_find(posture, EVIDENCE_OSS_FUZZ)
-		       ? 2
-		       : 3;
+	if (posture_find(posture, EVIDENCE_HARNESS) || posture_find(posture, EVIDENCE_OSS_FUZZ))
+		return 2;
+	return posture->date ? 3 : 0;
 }
 
 bool posture_is_unmeasured(const struct posture *posture)
@@ -117,11 +119,12 @@ const char *posture_ci(const struct posture *posture)
 
 const char *tier_meaning(int tier)
 {
-	static const char *const meanings[] = { "fuzzed continuously, with a public dashboard",
+	static const char *const meanings[] = { "not collected",
+						"fuzzed continuously, with a public dashboard",
 						"has a harness, and no public dashboard",
 						"no public fuzzer" };
 
-	return meanings[tier - 1];
+	return meanings[tier];
 }
 
 const char *evidence_kind_name(enum evidence_kind kind)

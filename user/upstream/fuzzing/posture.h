@@ -51,6 +51,7 @@ printf_like(5) void posture_add(struct posture *posture, enum evidence_kind kind
 				size_t line, const char *format, ...);
 /* The first piece of that kind, or NULL. */
 const struct evidence *posture_find(const struct posture *posture, enum evidence_kind kind);
+/* 0 where nobody has looked at its tree. */
 int posture_tier(const struct posture *posture);
 /* With no advisories and no fuzzer, nobody has looked. */
 bool posture_is_unmeasured(const struct posture *posture);
