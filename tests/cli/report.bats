@@ -67,7 +67,7 @@ report_json() {
 	report_json out nothing.json
 	assert_json out.json "$VERDICTS" '[["box","unknown","unknown","unknown","unknown"]]'
 	assert_json out.json '[.orderings[].ordered[]]' '[]'
-	assert_json out.json '[.subjects[0].qualification[].because | test("did not start")] | all' true
+	assert_json out.json '[.subjects[0].qualification | .escape, .recon, .hardening, .patching | .because | test("did not start")] | all' true
 }
 
 @test "--require gates on saved audits, and still writes the report" {

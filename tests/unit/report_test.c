@@ -65,7 +65,7 @@ static struct short_text initials(const cJSON *audit, char **reasons)
 
 	saved_audit_read(audit, false, &saved);
 	qualification_make(&saved, &qualification);
-	for (enum question question = 0; question < QUESTION_COUNT; question++) {
+	for (enum question question = 0; question < FIRST_SETUP_QUESTION; question++) {
 		result.text[question] = *verdict_names[qualification.on[question].verdict];
 		assert_true(qualification.on[question].reasons.count > 0);
 		vec_each(reason, &qualification.on[question].reasons)

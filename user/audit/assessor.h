@@ -9,8 +9,14 @@ enum question {
 	QUESTION_RECON,
 	QUESTION_HARDENING,
 	QUESTION_PATCHING,
+	QUESTION_ACCESS,
+	QUESTION_DATA,
+	QUESTION_RESOURCES,
 	QUESTION_COUNT,
 };
+
+/* The questions before this one are about the engine, and the rest about how it is set up. */
+#define FIRST_SETUP_QUESTION QUESTION_ACCESS
 
 /* The worst first. A question gets the worst verdict that any axis gives a ground for. */
 enum verdict {

@@ -27,7 +27,7 @@ static const struct option_spec options[] = {
 	  "only these of surface, leakage, stackability, cves, cadence and fuzzing" },
 	{ "require", 0, "LIST", &option_words, offsetof(struct settings, require),
 	  "exit with status 1 if one of these verdicts is fails or unknown: escape, recon, "
-	  "hardening, patching" },
+	  "hardening, patching, access, data, resources" },
 	{ "stack", 0, NULL, &option_flag, AUDIT(stack),
 	  "start the sandbox again with each missing hardening layer, to see whether it works" },
 	{ "iterations", 0, "N", &option_count, AUDIT(iterations),

@@ -15,7 +15,7 @@ static const struct option_spec options[] = {
 	  "add the paper's products as reference rows, judged from its published figures" },
 	{ "require", 0, "QUESTION,...", &option_words, offsetof(struct settings, require),
 	  "exit 1 if an audit fails, or is unknown on, one of these: escape, recon, hardening, "
-	  "patching" },
+	  "patching, access, data, resources" },
 	{ 0 },
 };
 

@@ -4,6 +4,7 @@
 #include "base/phrase.h"
 
 const char *const severity_names[SEVERITY_COUNT] = { "high", "medium", "low" };
+const char *const finding_basis_names[FINDING_BASIS_COUNT] = { "", "inferred", "observed", "measured" };
 
 static char *copy_of(const char *text)
 {
@@ -26,9 +27,19 @@ void findings_free(finding_list *findings)
 		free(finding->id);
 		free(finding->text);
 		free(finding->item);
+		free(finding->remedy);
+		free(finding->guest_path);
+		free(finding->share);
+		free(finding->guest_share);
 		string_list_free(&finding->subjects);
 	}
 	vec_free(findings);
+}
+
+static void put_if_set(struct json_writer *json, const char *key, const char *value)
+{
+	if (value && *value)
+		json_put_string(json, key, value);
 }
 
 void findings_write(struct json_writer *json, const finding_list *findings)
@@ -40,6 +51,11 @@ void findings_write(struct json_writer *json, const finding_list *findings)
 		json_put_string(json, "severity", severity_names[finding->severity]);
 		json_put_string(json, "text", finding->text);
 		json_put_string(json, "item", finding->item);
+		put_if_set(json, "basis", finding_basis_names[finding->basis]);
+		put_if_set(json, "remedy", finding->remedy);
+		put_if_set(json, "guest_path", finding->guest_path);
+		put_if_set(json, "share", finding->share);
+		put_if_set(json, "guest_share", finding->guest_share);
 		json_close_object(json);
 	}
 	json_close_array(json);
@@ -53,5 +69,10 @@ void findings_read(const cJSON *axis, finding_list *findings)
 			.severity = json_enum(row, "severity", severity_names),
 			.text = xstrdup(json_string(row, "text") ?: ""),
 			.item = copy_of(json_string(row, "item")),
+			.basis = json_enum(row, "basis", finding_basis_names),
+			.remedy = copy_of(json_string(row, "remedy")),
+			.guest_path = copy_of(json_string(row, "guest_path")),
+			.share = copy_of(json_string(row, "share")),
+			.guest_share = copy_of(json_string(row, "guest_share")),
 		};
 }

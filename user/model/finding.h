@@ -12,12 +12,34 @@ enum severity {
 
 extern const char *const severity_names[SEVERITY_COUNT];
 
+/* How a finding is known. */
+enum finding_basis {
+	FINDING_UNSTATED,
+	FINDING_INFERRED,
+	FINDING_OBSERVED, /* read on the host */
+	FINDING_MEASURED, /* a canary showed it */
+	FINDING_BASIS_COUNT,
+};
+
+extern const char *const finding_basis_names[FINDING_BASIS_COUNT];
+
+/* The part that a rule's findings play in a scenario (verdict/scenario.h). */
+enum scenario_link {
+	LINK_NONE,
+	LINK_TAKEOVER,
+	LINK_PERSISTENCE,
+	LINK_SECRET,
+	LINK_WAY_OUT,
+};
+
 /* One kind of finding. People's scripts and policies name its id, so that never changes. */
 struct rule {
 	const char *id; /* AXIS.RULE in an audit */
 	const char *title;
 	const char *why;    /* it matters */
 	const char *remedy; /* in terms that hold for any product */
+	enum scenario_link feeds;
+	const char *noun; /* its name in a scenario, where the item would not do */
 };
 
 struct finding {
@@ -26,6 +48,11 @@ struct finding {
 	char *text;	      /* one line that stands alone */
 	char *item;	      /* what it is about, spelt the same in every run; or NULL */
 	string_list subjects; /* of a filter's finding: the calls or threads concerned */
+	enum finding_basis basis;
+	char *remedy;	  /* in the audited product's own terms; NULL where its rule's must do */
+	char *guest_path; /* where the guest finds an item that is a host path; or NULL */
+	/* The mount that hands such an item over: its top on the host and in the guest; or NULL. */
+	char *share, *guest_share;
 };
 
 typedef VEC(struct finding) finding_list;

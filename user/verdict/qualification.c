@@ -1,5 +1,7 @@
 #include "verdict/qualification.h"
 
+#include "verdict/scenario.h"
+
 const struct question_text questions[QUESTION_COUNT] = {
 	{ "escape", "Escape", "How hard is it to reach the host?",
 	  "Qualifies with no Escape CVE in the window, and a continuous public fuzzer or every "
@@ -13,6 +15,16 @@ const struct question_text questions[QUESTION_COUNT] = {
 	{ "patching", "Patching", "Do upstream's fixes arrive?",
 	  "Qualifies where the pin is current. Fails where it is frozen or opaque, or a "
 	  "distribution has declined a fix." },
+	{ "access", "Access", "Can it change the host?",
+	  "Qualifies with nothing writable outside the workspace, and no shared namespace, host "
+	  "socket or dangerous capability. Fails where the guest can take the host over, or plant "
+	  "something that the host later runs." },
+	{ "data", "Data", "What can it take, and send out?",
+	  "Qualifies with no secret in reach, and no way out but what was declared. Fails where it "
+	  "has both a secret and a way out." },
+	{ "resources", "Resources", "Can it starve the host?",
+	  "Qualifies where memory, tasks and CPU are bounded. Fails where neither memory nor tasks "
+	  "are." },
 };
 
 const char *const verdict_names[VERDICT_COUNT] = { "fails", "unknown", "caveats", "qualifies" };
@@ -55,6 +67,7 @@ void qualification_make(const struct saved_audit *audit, struct qualification *q
 	vec_each(axis, &audit->axes)
 		if (axis->assessor->qualify)
 			axis->assessor->qualify(audit, &grounds);
+	scenarios_add_grounds(audit, &grounds);
 	for (enum question question = 0; question < QUESTION_COUNT; question++)
 		answer_question(&grounds, question, &qualification->on[question]);
 	vec_each(ground, &grounds)

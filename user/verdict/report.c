@@ -34,6 +34,7 @@ const struct saved_audit *report_add_subject(struct report *report, const char *
 	saved_audit_read(audit, published, &subject.audit);
 	make_name_unique(report, origin, &subject.audit.name);
 	qualification_make(&subject.audit, &subject.qualification);
+	scenarios_make(&subject.audit, &subject.scenarios);
 	added = vec_push(&report->subjects);
 	*added = subject;
 	return &added->audit;
@@ -213,6 +214,7 @@ void report_free(struct report *report)
 	vec_each(subject, &report->subjects) {
 		saved_audit_free(&subject->audit);
 		qualification_free(&subject->qualification);
+		scenarios_free(&subject->scenarios);
 	}
 	vec_each(recording, &report->recordings) {
 		free(recording->name);

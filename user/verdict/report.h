@@ -3,6 +3,7 @@
 
 #include "model/trace.h"
 #include "verdict/qualification.h"
+#include "verdict/scenario.h"
 
 /* In one report or diff, where each is compared with every other. */
 #define AUDIT_LIMIT 1000
@@ -10,6 +11,7 @@
 struct assessed {
 	struct saved_audit audit;
 	struct qualification qualification;
+	scenario_list scenarios;
 };
 
 /* A trace, a seccomp document, or the two for the same threads. */

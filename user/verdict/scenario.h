@@ -1,0 +1,31 @@
+/* A scenario is a chain of findings, told in one sentence. It is derived, and never carried out. */
+#pragma once
+
+#include "audit/assessor.h"
+
+#define SCENARIO_LINKS 2
+
+struct scenario_type {
+	const char *id, *title;
+	/* Each of these needs a finding, whose rule feeds it, of at least this severity. */
+	enum scenario_link links[SCENARIO_LINKS];
+	enum severity least;
+	/* The words before each link's items, and after the last. */
+	const char *words[SCENARIO_LINKS], *ending;
+	unsigned int fails; /* a bit for each question */
+};
+
+struct scenario {
+	const struct scenario_type *type;
+	VEC(const struct finding *) findings; /* the audit's own */
+	char *text;
+};
+
+typedef VEC(struct scenario) scenario_list;
+
+/* The worst first. */
+void scenarios_make(const struct saved_audit *audit, scenario_list *scenarios);
+void scenarios_free(scenario_list *scenarios);
+void scenarios_add_grounds(const struct saved_audit *audit, ground_list *grounds);
+/* The member `scenarios` of a report's subject. */
+void scenarios_write(struct json_writer *json, const scenario_list *scenarios);
