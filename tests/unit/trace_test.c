@@ -1,9 +1,18 @@
 #include "tests/lib/unit.h"
 
+#include <linux/bpf.h>
+#include <linux/keyctl.h>
+#include <linux/netlink.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+
 #include "kernel/thread_table.h"
 #include "model/latency.h"
 #include "model/selection.h"
 #include "model/trace_document.h"
+#include "model/trace_fold.h"
 
 #define THREADS 12
 #define NUMBERS 20
@@ -158,8 +167,27 @@ static void random_thread(uint64_t *seed, enum trace_mode mode, struct trace_thr
 			latency_widen(row->latency, time, time);
 		}
 		counts_ioctl(&thread->counts, random_next(seed))->n.calls++;
+		row->n.enosys = mode == TRACE_CALLS_ONLY ? 0 : random_below(seed, 2);
+		counts_argument(&thread->counts, ABI_X86_64, syscall_number(ABI_X86_64, "socket"),
+				(uint32_t[]){ random_below(seed, 50), 1, random_next(seed) })
+			->n.calls++;
+		counts_syscall(&thread->launcher[rows % 2], row->abi, row->nr)->n.calls++;
 		counts_event(&thread->counts.io_uring, random_below(seed, 256))->count++;
 	}
+}
+
+static void random_stack(uint64_t *seed, struct filter_set *set, struct trace_thread *thread)
+{
+	thread->stack = random_below(seed, 9) ? STACK_EMPTY : STACK_UNKNOWN;
+	for (uint32_t depth = 0; depth < thread->filters; depth++) {
+		struct sock_filter code[] = { { 0x15, 1, 0xff, random_below(seed, 2) << 31 },
+					      { 6 } };
+
+		thread->stack =
+			filter_set_push(set, thread->stack, code, 1 + random_below(seed, 2));
+	}
+	stack_ids_add(&thread->start_stacks, filter_set_bottom(set, thread->stack, 1));
+	assert_true(set->programs.count <= 4);
 }
 
 static void a_document_reads_back_as_it_was_written(void **state)
@@ -169,6 +197,10 @@ static void a_document_reads_back_as_it_was_written(void **state)
 		autotrace struct trace written = { .mode = round % 3,
 						   .native_abi = ABI_NATIVE,
 						   .io_uring_measured = true,
+						   .arguments_measured = true,
+						   .enosys_measured = true,
+						   .launcher_measured = true,
+						   .filters_recorded = true,
 						   .duration_ns =
 							   random_below(&seed, 1ULL << 40) * 1000,
 						   .lost = { round % 2, round % 5 / 4 } };
@@ -179,8 +211,12 @@ static void a_document_reads_back_as_it_was_written(void **state)
 		for (uint64_t processes = random_below(&seed, 4); processes; processes--) {
 			struct trace_process *process = vec_push(&written.processes);
 
-			for (uint64_t threads = 1 + random_below(&seed, 3); threads; threads--)
-				random_thread(&seed, written.mode, vec_push(&process->threads));
+			for (uint64_t threads = 1 + random_below(&seed, 3); threads; threads--) {
+				struct trace_thread *thread = vec_push(&process->threads);
+
+				random_thread(&seed, written.mode, thread);
+				random_stack(&seed, &written.filters, thread);
+			}
 		}
 		trace_sum_threads(&written);
 		first = document_of(&written);
@@ -204,6 +240,99 @@ static void the_first_format_opens(void **state)
 		6);
 	assert_int_equal(trace.mode, TRACE_LATENCY);
 	assert_true(trace_complete(&trace) && trace.start_observed);
+	assert_false(trace.arguments_measured || trace.enosys_measured || trace.launcher_measured ||
+		     trace.filters_recorded);
+}
+
+static void folding_keeps_the_totals_and_meets_the_budget(void **state)
+{
+	for (uint64_t round = 0; round < 12; round++) {
+		uint64_t seed = round, threads = 0;
+		autotrace struct trace trace = { .mode = TRACE_LATENCY }, folded = { 0 };
+		scoped(counts_free) struct counts before = { 0 }, after = { 0 };
+		bool has_strict = false;
+
+		for (int i = 0; i < 2000; i++) {
+			struct trace_process *process = vec_push(&trace.processes);
+			struct trace_thread *thread = vec_push(&process->threads);
+
+			snprintf(process->comm, COMM_SIZE, "%d",
+				 (int)random_below(&seed, 1 << round));
+			for (int nr = 0; nr < 10; nr++)
+				counts_syscall(&thread->counts, ABI_X86_64, nr)->n.calls = 2 + i;
+			counts_syscall(&thread->launcher[0], ABI_X86_64, i % 10)->n.calls = 1;
+			thread->seccomp_mode =
+				i == 1999 ? SECCOMP_STATE_STRICT : SECCOMP_STATE_FILTER;
+			thread_add_program_counts(&before, thread);
+		}
+		trace_sum_threads(&trace);
+		assert_false(trace_fold(&trace, 1000000, &folded));
+		assert_true(trace_fold(&trace, 20000, &folded));
+		assert_false(trace_fold(&folded, 20000, &(struct trace){ 0 }));
+		vec_each(process, &folded.processes)
+			vec_each(thread, &process->threads) {
+				threads += thread->folded ?: 1;
+				has_strict |= thread->seccomp_mode == SECCOMP_STATE_STRICT;
+				thread_add_program_counts(&after, thread);
+			}
+		assert_true(threads == 2000 && has_strict);
+		assert_int_equal(counts_totals(&folded.counts).n.calls,
+				 counts_totals(&trace.counts).n.calls);
+		assert_int_equal(counts_totals(&after).n.calls, counts_totals(&before).n.calls);
+		assert_int_equal(counts_totals(&after).n.calls + 2000,
+				 counts_totals(&trace.counts).n.calls);
+	}
+}
+
+/* The system's headers are the oracle, at the end of each run of names. */
+static void argument_values_have_their_names(void **state)
+{
+	static const struct {
+		const char *call, *label;
+		uint32_t values[ARGUMENT_FIELDS];
+	} cases[] = {
+#define ONE(call, value)                   \
+	{                                  \
+		call, call "(" #value ")", \
+		{                          \
+			value              \
+		}                          \
+	}
+#define SOCKET(a, b, c)                                   \
+	{                                                 \
+		"socket", "socket(" #a "," #b "," #c ")", \
+		{                                         \
+			a, b, c                           \
+		}                                         \
+	}
+		SOCKET(AF_INET6, SOCK_STREAM, IPPROTO_MPTCP),
+		SOCKET(AF_INET, SOCK_DGRAM, IPPROTO_UDP),
+		SOCKET(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE),
+		SOCKET(AF_NETLINK, SOCK_RAW, NETLINK_SMC),
+		SOCKET(AF_MCTP, SOCK_PACKET, 6),
+		SOCKET(200, 15, 0xffffffff),
+		ONE("prctl", PR_SET_NO_NEW_PRIVS),
+		ONE("prctl", PR_SCHED_CORE),
+		ONE("prctl", PR_SET_VMA),
+		ONE("prctl", 17),
+		ONE("keyctl", KEYCTL_WATCH_KEY),
+		ONE("bpf", BPF_PROG_BIND_MAP),
+		ONE("ptrace", PTRACE_SYSCALL),
+		ONE("ptrace", PTRACE_GET_SYSCALL_INFO),
+		ONE("setsockopt", SOL_NETLINK),
+		ONE("setsockopt", SOL_XDP),
+		ONE("clone", 0),
+		{ "unshare",
+		  "unshare(CLONE_NEWNS|CLONE_NEWUSER)",
+		  { CLONE_NEWUSER | CLONE_NEWNS } },
+	};
+
+	array_each(example, cases)
+		assert_string_equal(argument_label(ABI_AARCH64,
+						   syscall_number(ABI_AARCH64, example->call),
+						   example->values)
+					    .text,
+				    example->label);
 }
 
 static void selections(void **state)
@@ -244,6 +373,8 @@ int main(void)
 		cmocka_unit_test(percentiles_are_within_an_eighth),
 		cmocka_unit_test(a_document_reads_back_as_it_was_written),
 		cmocka_unit_test(the_first_format_opens),
+		cmocka_unit_test(folding_keeps_the_totals_and_meets_the_budget),
+		cmocka_unit_test(argument_values_have_their_names),
 		cmocka_unit_test(selections),
 	};
 

@@ -26,6 +26,13 @@ struct tracer_options {
 	uint64_t marker_cookie;
 	/* No thread is started; the caller calls tracer_drain() when tracer_fd() is readable. */
 	bool caller_drains;
+	bool records_launch; /* the filters themselves, and which calls were a launcher's */
+	/*
+	 * An untraced task becomes a new target when it is born as the init of a PID namespace, or
+	 * executes a file whose name begins with one of the engine names. The list ends with NULL.
+	 */
+	bool notices_births;
+	const char *const *engine_names;
 };
 
 struct target_spec {
@@ -52,6 +59,9 @@ void tracer_close(struct tracer **tracer);
 int tracer_add(struct tracer *tracer, struct target_spec *targets, size_t count);
 /* One target of these processes. Fails with -ESRCH if one of them is missing. */
 int tracer_add_pids(struct tracer *tracer, const pid_t *pids, size_t count);
+
+/* Whether the process is in a target already, as far as the last take or add knows. */
+bool tracer_target_of(struct tracer *tracer, pid_t pid, uint32_t *id);
 
 /* Readable when threads have ended in numbers, or a target's last thread has. */
 int tracer_fd(const struct tracer *tracer);

@@ -1,12 +1,5 @@
 #include "model/filter.h"
 
-void filter_stack_free(filter_stack *stack)
-{
-	vec_each(program, stack)
-		vec_free(program);
-	vec_free(stack);
-}
-
 void filter_census_free(struct filter_census *census)
 {
 	vec_each(stack, &census->stacks)

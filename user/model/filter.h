@@ -1,13 +1,7 @@
 /* Seccomp filters, and the threads that run under them. */
 #pragma once
 
-#include <linux/filter.h>
-
 #include "model/trace.h"
-
-typedef VEC(struct sock_filter) filter_program;
-/* The oldest first. */
-typedef VEC(filter_program) filter_stack;
 
 struct thread_filters {
 	pid_t pid, tid;
@@ -28,4 +22,3 @@ struct filter_census {
 };
 
 void filter_census_free(struct filter_census *census);
-void filter_stack_free(filter_stack *stack);

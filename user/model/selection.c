@@ -223,6 +223,11 @@ static void keep_selected(const struct selection *selection, enum abi native, st
 	counts->syscalls.count = kept;
 	if (!selection_has(selection, native, syscall_number(native, "ioctl")))
 		counts->ioctls.count = 0;
+	kept = 0;
+	vec_each(row, &counts->arguments)
+		if (selection_has(selection, row->abi, row->nr))
+			counts->arguments.items[kept++] = *row;
+	counts->arguments.count = kept;
 }
 
 void selection_apply(const struct selection *selection, struct trace *trace)
@@ -230,8 +235,11 @@ void selection_apply(const struct selection *selection, struct trace *trace)
 	if (!selection->text)
 		return;
 	vec_each(process, &trace->processes)
-		vec_each(thread, &process->threads)
+		vec_each(thread, &process->threads) {
 			keep_selected(selection, trace->native_abi, &thread->counts);
+			array_each(stage, thread->launcher)
+				keep_selected(selection, trace->native_abi, stage);
+		}
 	trace_sum_threads(trace);
 	trace->selection = xstrdup(selection->text);
 }

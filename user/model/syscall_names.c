@@ -50,7 +50,7 @@ const char *syscall_name(enum abi abi, int64_t nr)
 
 struct short_text syscall_label(enum abi abi, int64_t nr)
 {
-	const char *name = syscall_name(abi, nr);
+	const char *name = nr == SYSCALL_OTHER ? "syscall_other" : syscall_name(abi, nr);
 	struct short_text label;
 
 	if (name)

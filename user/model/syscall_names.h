@@ -21,6 +21,9 @@ enum abi {
 /* Numbers here, and in our documents, are without this bit. */
 #define X32_SYSCALL_BIT 0x40000000
 
+/* Stands for the unknown numbers that were past a trace's limit on keys. */
+#define SYSCALL_OTHER INT32_MIN
+
 struct syscall_entry {
 	const char *name;
 	int nr[ABI_COUNT]; /* -1 where the ABI lacks the call */

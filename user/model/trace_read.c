@@ -11,6 +11,7 @@
 
 /* Rows are kept sorted as they are added, which a list in a hostile order makes quadratic. */
 #define ROWS_LIMIT 100000
+#define INSTRUCTION_DIGITS 16
 #define LONGEST_TRACE_S 4e9
 
 /* A key that is absent or null leaves 0. */
@@ -41,6 +42,7 @@ static int add_outcomes(const cJSON *row, struct outcomes *sum)
 	TRY(read_optional(row, "errors", &n.errors));
 	TRY(read_optional(row, "denied", &n.denied));
 	TRY(read_optional(row, "intercepted", &n.intercepted));
+	TRY(read_optional(row, "enosys", &n.enosys));
 	outcomes_add(sum, &n);
 	return 0;
 }
@@ -64,19 +66,29 @@ static int read_latency(const cJSON *wall, struct latency *latency)
 	return 0;
 }
 
-static int read_syscall(const cJSON *json, struct counts *counts)
+static int read_call(const cJSON *json, enum abi *abi, int32_t *number)
 {
-	const cJSON *nr = json_member(json, "nr"), *wall = json_object(json, "wall_ns");
-	struct syscall_row *row;
+	const cJSON *nr = json_member(json, "nr");
 	const char *abi_text;
-	enum abi abi;
 
 	TRY(json_need_string(json, "abi", &abi_text));
-	if (!abi_from_name(abi_text, &abi))
+	if (!abi_from_name(abi_text, abi))
 		return fail_input(EINVAL, "unknown ABI \"%.40s\"", abi_text);
 	if (!nr || !cJSON_IsNumber(nr) || nr->valuedouble != nr->valueint)
 		return fail_input(EINVAL, "\"nr\" is not a syscall number");
-	row = counts_syscall(counts, abi, nr->valueint);
+	*number = nr->valueint;
+	return 0;
+}
+
+static int read_syscall(const cJSON *json, struct counts *counts)
+{
+	const cJSON *wall = json_object(json, "wall_ns");
+	struct syscall_row *row;
+	enum abi abi = ABI_NATIVE;
+	int32_t nr = 0;
+
+	TRY(read_call(json, &abi, &nr));
+	row = counts_syscall(counts, abi, nr);
 	TRY(add_outcomes(json, &row->n));
 	TRY(read_small(json, "in_flight_at_start", &row->in_flight_at_start));
 	TRY(read_small(json, "in_flight_at_end", &row->in_flight_at_end));
@@ -91,6 +103,32 @@ static int read_ioctl(const cJSON *json, struct counts *counts)
 	TRY(json_need_string(json, "request", &text));
 	TRY(parse_u64(text, 0, UINT32_MAX, &request));
 	return add_outcomes(json, &counts_ioctl(counts, request)->n);
+}
+
+static int read_argument(const cJSON *json, struct counts *counts)
+{
+	uint32_t values[ARGUMENT_FIELDS] = { 0 };
+	const struct argument_rule *rule;
+	enum abi abi = ABI_NATIVE;
+	const cJSON *list;
+	int32_t nr = 0;
+
+	TRY(read_call(json, &abi, &nr));
+	TRY(json_need_array(json, "values", &list));
+	rule = argument_rule_of(abi, nr);
+	/* A later release may count the arguments of more calls. */
+	if (!rule)
+		return 0;
+	for (size_t i = 0; i < argument_field_count(rule); i++) {
+		uint64_t value;
+
+		if (!json_as_u64(cJSON_GetArrayItem(list, (int)i), &value) ||
+		    value & ~(uint64_t)rule->fields[i].mask)
+			return fail_input(EINVAL, "\"values\" has no valid %s for %s",
+					  rule->fields[i].name, rule->call);
+		values[i] = value;
+	}
+	return add_outcomes(json, &counts_argument(counts, abi, nr, values)->n);
 }
 
 static int read_event(const cJSON *json, event_rows *rows)
@@ -118,9 +156,8 @@ static int read_counts(const cJSON *owner, bool needs_ioctls, struct counts *cou
 		bool needed;
 		int (*read)(const cJSON *row, struct counts *counts);
 	} lists[] = {
-		{ "syscalls", true, read_syscall },
-		{ "ioctls", needs_ioctls, read_ioctl },
-		{ "io_uring", false, read_io_uring },
+		{ "syscalls", true, read_syscall },    { "ioctls", needs_ioctls, read_ioctl },
+		{ "arguments", false, read_argument }, { "io_uring", false, read_io_uring },
 		{ "kvm_exits", false, read_kvm_exit },
 	};
 
@@ -158,7 +195,88 @@ static int read_identity(const cJSON *json, const char *id_key, pid_t *id, char 
 	return 0;
 }
 
-static int read_thread(const cJSON *json, struct trace_thread *thread)
+static int read_stack_id(const cJSON *json, size_t stacks, stack_id *id)
+{
+	*id = STACK_UNKNOWN;
+	if (!json || cJSON_IsNull(json))
+		return 0;
+	if (!cJSON_IsNumber(json) || json->valuedouble != json->valueint ||
+	    json->valueint < STACK_EMPTY || json->valueint >= (int)stacks)
+		return fail_input(EINVAL,
+				  "a filter stack is named that \"filters\" does not define");
+	*id = json->valueint;
+	return 0;
+}
+
+static int read_program(const cJSON *json, filter_program *program)
+{
+	const char *hex = cJSON_GetStringValue(json) ?: "";
+	size_t digits = strlen(hex);
+
+	if (!digits || digits % INSTRUCTION_DIGITS || digits / INSTRUCTION_DIGITS > BPF_MAXINSNS ||
+	    strspn(hex, "0123456789abcdefABCDEF") != digits)
+		return fail_input(EINVAL,
+				  "a program is not 1 to %d instructions of %d hex digits each",
+				  BPF_MAXINSNS, INSTRUCTION_DIGITS);
+	for (; *hex; hex += INSTRUCTION_DIGITS) {
+		char one[INSTRUCTION_DIGITS + 1] = "";
+		uint64_t word = strtoull(memcpy(one, hex, INSTRUCTION_DIGITS), NULL, 16);
+
+		*vec_push(program) =
+			(struct sock_filter){ word >> 48, word >> 40, word >> 32, word };
+	}
+	return 0;
+}
+
+static int read_filters(const cJSON *json, struct filter_set *set)
+{
+	const cJSON *programs, *stacks, *item;
+
+	TRY(json_need_array(json, "programs", &programs));
+	TRY(json_need_array(json, "stacks", &stacks));
+	cJSON_ArrayForEach(item, programs) {
+		filter_program *program = vec_push(&set->programs);
+
+		TRY(read_program(item, program));
+		set->instructions += program->count;
+	}
+	if (set->instructions > FILTER_SET_INSTRUCTION_LIMIT ||
+	    cJSON_GetArraySize(stacks) > FILTER_SET_STACK_LIMIT)
+		return fail_input(EFBIG, "more than the limit of %d instructions or %d stacks",
+				  FILTER_SET_INSTRUCTION_LIMIT, FILTER_SET_STACK_LIMIT);
+	cJSON_ArrayForEach(item, stacks) {
+		uint64_t program;
+		stack_id below;
+
+		TRY(json_need_u64(item, "program", &program));
+		TRY(read_stack_id(json_member(item, "below"), set->stacks.count, &below));
+		if (program >= set->programs.count || below == STACK_UNKNOWN)
+			return fail_input(EINVAL, "a stack lacks its program, or what is below it");
+		*vec_push(&set->stacks) = (struct stacked_filter){ program, below };
+	}
+	return 0;
+}
+
+static int read_launch(const cJSON *json, size_t stacks, struct trace_thread *thread)
+{
+	const cJSON *item;
+
+	TRY(read_stack_id(json_member(json, "stack"), stacks, &thread->stack));
+	cJSON_ArrayForEach(item, json_array(json, "start_stacks")) {
+		stack_id id;
+
+		TRY(read_stack_id(item, stacks, &id));
+		stack_ids_add(&thread->start_stacks, id);
+	}
+	for (int stage = 0; stage < LAUNCH_STAGES; stage++) {
+		item = json_object(json_object(json, "launcher"), launch_stage_names[stage]);
+		if (item)
+			TRY(read_counts(item, false, &thread->launcher[stage]));
+	}
+	return 0;
+}
+
+static int read_thread(const cJSON *json, size_t stacks, struct trace_thread *thread)
 {
 	const cJSON *seccomp;
 	uint32_t mode;
@@ -173,10 +291,11 @@ static int read_thread(const cJSON *json, struct trace_thread *thread)
 	thread->seccomp_mode = mode;
 	TRY(read_small(seccomp, "filters", &thread->filters));
 	TRY(read_small(seccomp, "filters_added", &thread->filters_added));
+	TRY(read_launch(json, stacks, thread));
 	return read_counts(json, true, &thread->counts);
 }
 
-static int read_process(const cJSON *json, struct trace_process *process)
+static int read_process(const cJSON *json, size_t stacks, struct trace_process *process)
 {
 	const cJSON *threads, *thread;
 
@@ -185,7 +304,7 @@ static int read_process(const cJSON *json, struct trace_process *process)
 	TRY(read_counts(json, false, &process->counts));
 	TRY(json_need_array(json, "threads", &threads));
 	cJSON_ArrayForEach(thread, threads) {
-		int rc = read_thread(thread, vec_push(&process->threads));
+		int rc = read_thread(thread, stacks, vec_push(&process->threads));
 
 		if (rc < 0)
 			return fail_context(rc, "threads[%zu]", process->threads.count - 1);
@@ -202,6 +321,9 @@ static int read_losses(const cJSON *document, struct trace_losses *lost)
 	TRY(json_need_u64(document, "lost", &total));
 	TRY(read_optional(document, "lost_threads", &lost->threads));
 	lost->counts = total > lost->threads ? total - lost->threads : 0;
+	for (int cause = 0; cause < LOSS_CAUSES; cause++)
+		TRY(read_optional(json_object(document, "lost_by"), loss_cause_names[cause],
+				  &lost->by_cause[cause]));
 	/* Whichever key says that something is missing is believed. */
 	if (!json_is_true(document, "complete") && !losses_total(lost))
 		lost->counts = 1;
@@ -212,7 +334,8 @@ static int read_header(const cJSON *document, struct trace *trace)
 {
 	const char *selection = json_string(document, "selection");
 	double seconds = cJSON_GetNumberValue(json_member(document, "duration_s"));
-	const cJSON *totals;
+	const cJSON *totals, *filters = json_object(document, "filters");
+	int rc;
 
 	TRY(read_losses(document, &trace->lost));
 	if (!(seconds >= 0 && seconds < LONGEST_TRACE_S))
@@ -228,8 +351,13 @@ static int read_header(const cJSON *document, struct trace *trace)
 	trace->start_observed = json_is_true(document, "start_observed");
 	trace->io_uring_measured = json_array(document, "io_uring");
 	trace->kvm_exits_measured = json_array(document, "kvm_exits");
+	trace->arguments_measured = json_array(document, "arguments");
+	trace->enosys_measured = cJSON_IsNumber(json_member(totals, "enosys"));
+	trace->launcher_measured = cJSON_IsBool(json_member(document, "launcher"));
+	trace->filters_recorded = filters;
 	trace->selection = selection ? xstrdup(selection) : NULL;
-	return 0;
+	rc = filters ? read_filters(filters, &trace->filters) : 0;
+	return rc < 0 ? fail_context(rc, "filters") : 0;
 }
 
 int trace_from_json(const cJSON *document, struct trace *trace)
@@ -242,7 +370,8 @@ int trace_from_json(const cJSON *document, struct trace *trace)
 	TRY(read_counts(document, true, &read.counts));
 	TRY(json_need_array(document, "processes", &processes));
 	cJSON_ArrayForEach(process, processes) {
-		int rc = read_process(process, vec_push(&read.processes));
+		int rc =
+			read_process(process, read.filters.stacks.count, vec_push(&read.processes));
 
 		if (rc < 0)
 			return fail_context(rc, "processes[%zu]", read.processes.count - 1);

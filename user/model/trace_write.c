@@ -1,10 +1,16 @@
 #include "model/trace_document.h"
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/document.h"
 #include "model/event_names.h"
 #include "model/ioctl_names.h"
 #include "model/latency.h"
+#include "model/trace_fold.h"
+
+/* Of what a reader accepts. An audit holds several traces, and a report several audits. */
+#define OWN_DOCUMENT_VALUES (JSON_VALUE_LIMIT / 2)
+#define NESTED_DOCUMENT_VALUES (JSON_VALUE_LIMIT / 16)
 
 static void write_latency(struct json_writer *json, const struct latency *latency)
 {
@@ -55,6 +61,8 @@ static void write_syscalls(struct json_writer *json, const struct trace *trace,
 		json_put_string(json, "abi", abi_name(row->abi));
 		json_put_i64(json, "nr", row->nr);
 		write_outcomes(json, trace, &row->n);
+		if (row->n.enosys)
+			json_put_u64(json, "enosys", row->n.enosys);
 		if (row->in_flight_at_start)
 			json_put_u64(json, "in_flight_at_start", row->in_flight_at_start);
 		if (row->in_flight_at_end)
@@ -84,6 +92,32 @@ static void write_ioctls(struct json_writer *json, const struct trace *trace,
 	json_close_array(json);
 }
 
+static void write_arguments(struct json_writer *json, const struct trace *trace,
+			    const struct counts *counts)
+{
+	if (!trace->arguments_measured) {
+		json_put_null(json, "arguments");
+		return;
+	}
+	json_open_array(json, "arguments");
+	vec_each(row, &counts->arguments) {
+		json_open_row(json, NULL);
+		json_put_string(json, "name", argument_label(row->abi, row->nr, row->values).text);
+		json_put_string(json, "syscall", syscall_label(row->abi, row->nr).text);
+		json_put_string(json, "abi", abi_name(row->abi));
+		json_put_i64(json, "nr", row->nr);
+		json_open_array(json, "values");
+		for (size_t i = 0; i < argument_field_count(argument_rule_of(row->abi, row->nr));
+		     i++)
+			json_put_u64(json, NULL, row->values[i]);
+		json_close_array(json);
+		json_put_u64(json, "calls", row->n.calls);
+		write_stopped(json, trace, &row->n);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
 static void write_events(struct json_writer *json, const char *key, const event_rows *rows,
 			 bool measured, struct short_text (*label)(uint32_t code))
 {
@@ -102,7 +136,7 @@ static void write_events(struct json_writer *json, const char *key, const event_
 	json_close_array(json);
 }
 
-/* Few threads have events, so only the whole trace lists them when there are none. */
+/* Few threads have arguments or events, so only the whole trace lists them when there are none. */
 static void write_counts(struct json_writer *json, const struct trace *trace,
 			 const struct counts *counts)
 {
@@ -110,12 +144,64 @@ static void write_counts(struct json_writer *json, const struct trace *trace,
 
 	write_syscalls(json, trace, counts);
 	write_ioctls(json, trace, counts);
+	if (whole || counts->arguments.count)
+		write_arguments(json, trace, counts);
 	if (whole || counts->io_uring.count)
 		write_events(json, "io_uring", &counts->io_uring, trace->io_uring_measured,
 			     io_uring_op_label);
 	if (whole || counts->kvm_exits.count)
 		write_events(json, "kvm_exits", &counts->kvm_exits, trace->kvm_exits_measured,
 			     kvm_exit_label);
+}
+
+static void write_stack_id(struct json_writer *json, const char *key, stack_id id)
+{
+	if (id == STACK_UNKNOWN)
+		json_put_null(json, key);
+	else
+		json_put_i64(json, key, id);
+}
+
+static void write_filters(struct json_writer *json, const struct trace *trace)
+{
+	if (!trace->filters_recorded) {
+		json_put_null(json, "filters");
+		return;
+	}
+	json_open_object(json, "filters");
+	json_open_array(json, "programs");
+	vec_each(program, &trace->filters.programs) {
+		autobuffer struct buffer hex = { 0 };
+
+		vec_each(op, program)
+			buffer_printf(&hex, "%04x%02x%02x%08x", op->code, op->jt, op->jf, op->k);
+		json_put_string(json, NULL, buffer_text(&hex));
+	}
+	json_close_array(json);
+	json_open_array(json, "stacks");
+	vec_each(stack, &trace->filters.stacks) {
+		json_open_row(json, NULL);
+		json_put_u64(json, "program", stack->program);
+		write_stack_id(json, "below", stack->below);
+		json_close_object(json);
+	}
+	json_close_array(json);
+	json_close_object(json);
+}
+
+static void write_launcher(struct json_writer *json, const struct trace *trace,
+			   const struct trace_thread *thread)
+{
+	if (counts_empty(&thread->launcher[LAUNCH_SETUP]) &&
+	    counts_empty(&thread->launcher[LAUNCH_FILTERED]))
+		return;
+	json_open_object(json, "launcher");
+	for (int stage = 0; stage < LAUNCH_STAGES; stage++) {
+		json_open_object(json, launch_stage_names[stage]);
+		write_counts(json, trace, &thread->launcher[stage]);
+		json_close_object(json);
+	}
+	json_close_object(json);
 }
 
 static void write_thread(struct json_writer *json, const struct trace *trace,
@@ -132,7 +218,15 @@ static void write_thread(struct json_writer *json, const struct trace *trace,
 	json_put_measured(json, "filters", !thread->folded, thread->filters);
 	json_put_u64(json, "filters_added", thread->filters_added);
 	json_close_object(json);
+	if (trace->filters_recorded) {
+		write_stack_id(json, "stack", thread->stack);
+		json_open_array(json, "start_stacks");
+		vec_each(id, &thread->start_stacks)
+			write_stack_id(json, NULL, *id);
+		json_close_array(json);
+	}
 	write_counts(json, trace, &thread->counts);
+	write_launcher(json, trace, thread);
 	json_close_object(json);
 }
 
@@ -151,7 +245,16 @@ static void write_process(struct json_writer *json, const struct trace *trace,
 	json_close_object(json);
 }
 
-void trace_write_members(struct json_writer *json, const struct trace *trace)
+static void write_loss_causes(struct json_writer *json, const struct trace_losses *lost)
+{
+	json_open_row(json, "lost_by");
+	for (int cause = 0; cause < LOSS_CAUSES; cause++)
+		if (lost->by_cause[cause])
+			json_put_u64(json, loss_cause_names[cause], lost->by_cause[cause]);
+	json_close_object(json);
+}
+
+static void write_members(struct json_writer *json, const struct trace *trace)
 {
 	struct trace_totals totals = counts_totals(&trace->counts);
 
@@ -159,19 +262,34 @@ void trace_write_members(struct json_writer *json, const struct trace *trace)
 	json_put_bool(json, "complete", trace_complete(trace));
 	json_put_u64(json, "lost", losses_total(&trace->lost));
 	json_put_u64(json, "lost_threads", trace->lost.threads);
+	write_loss_causes(json, &trace->lost);
 	json_put_double(json, "duration_s", (double)trace->duration_ns / SECOND, 6);
 	json_put_bool(json, "start_observed", trace->start_observed);
+	if (trace->launcher_measured)
+		json_put_bool(json, "launcher", trace_has_launcher(trace));
+	else
+		json_put_null(json, "launcher");
 	if (trace->selection)
 		json_put_string(json, "selection", trace->selection);
 	json_open_row(json, "totals");
 	write_outcomes(json, trace, &totals.n);
 	json_put_u64(json, "distinct", totals.distinct);
+	json_put_measured(json, "enosys", trace->enosys_measured, totals.n.enosys);
 	json_close_object(json);
 	write_counts(json, trace, &trace->counts);
 	json_open_array(json, "processes");
 	vec_each(process, &trace->processes)
 		write_process(json, trace, process);
 	json_close_array(json);
+	write_filters(json, trace);
+}
+
+void trace_write_members(struct json_writer *json, const struct trace *trace)
+{
+	size_t budget = json->depth > 1 ? NESTED_DOCUMENT_VALUES : OWN_DOCUMENT_VALUES;
+	autotrace struct trace folded = { 0 };
+
+	write_members(json, trace_fold(trace, budget, &folded) ? &folded : trace);
 }
 
 void trace_write_json(struct json_writer *json, const char *key, const struct trace *trace)
