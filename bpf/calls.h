@@ -9,6 +9,9 @@ const volatile bool counts_outcomes = true;
 const volatile bool times_calls = false;
 const volatile bool counts_kvm_exits = false;
 const volatile __u64 marker_cookie = 0;
+/* By ABI and number, an index into call_rules, or 0. */
+const volatile __u8 rule_of_call[KEY_ABIS * RULED_NUMBERS] = {};
+const volatile struct call_rule call_rules[CALL_RULES] = {};
 
 bool stopped;
 __u64 failed_lookups;
@@ -28,8 +31,7 @@ __noinline int note_failed_lookup(void)
 	return 0;
 }
 
-static __always_inline struct thread_state *uncached_state(struct task_struct *task,
-							   enum adopter adopter)
+static __always_inline struct thread_state *uncached_state(struct task_struct *task)
 {
 	struct thread_state *thread = task->bpf_storage ? stored_state(task) : NULL;
 
@@ -39,40 +41,79 @@ static __always_inline struct thread_state *uncached_state(struct task_struct *t
 		note_failed_lookup();
 	if (!pending)
 		return NULL;
-	adopt_if_pending(adopter);
+	adopt_if_pending();
 	return stored_state(task);
 }
 
-static __always_inline void count_attempt(struct thread_state *thread, struct pt_regs *regs,
-					  __u64 call, enum key_outcome outcome)
+static __always_inline __u64 rule_number_of(__u64 call)
 {
-	count(thread, WITH_OUTCOME(call, outcome));
-	if (is_ioctl(call))
-		count(thread,
-		      WITH_OUTCOME(KEY(KEY_IOCTL, 0, second_argument(regs, call)), outcome));
-	if (marker_cookie && sixth_argument(regs) >> 8 == marker_cookie)
-		count_slowly(
-			thread,
-			WITH_OUTCOME(WITH_DETAIL(KEY_AS(KEY_MARKER, call), sixth_argument(regs)),
-				     outcome),
-			1);
+	__u64 index = KEY_ABI(call) * RULED_NUMBERS + (__u64)KEY_NUMBER(call);
+
+	barrier_var(index);
+	if (KEY_NUMBER(call) >= RULED_NUMBERS || index >= sizeof(rule_of_call))
+		return 0;
+	return rule_of_call[index];
 }
 
-static __always_inline void enter(struct thread_state *thread, struct pt_regs *regs, __u64 call)
+__noinline int count_arguments(struct thread_state *thread, __u64 call, __u64 rule_number)
 {
-	if (thread->phase >= PHASE_ATTACHING) {
-		if (thread->phase == PHASE_BEFORE_EXEC && call != EXECVE_CALL)
-			return;
-		/*
-		 * With an exit hook, a call that was really in flight would have been seen to
-		 * return.
-		 */
-		if (counts_outcomes)
-			thread->record.status.call_at_start = 0;
+	const volatile struct call_rule *rule = &call_rules[rule_number % CALL_RULES];
+	__u64 arguments[RULED_ARGUMENTS], values = 0;
+	__u32 in_memory;
+
+	if (!thread)
+		return 0;
+	read_arguments(user_registers(bpf_get_current_task_btf()), call, arguments);
+	if (rule->in_memory) {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		if (bpf_probe_read_user(&in_memory, sizeof(in_memory), (void *)arguments[0]))
+			return 0;
+		arguments[0] = in_memory;
 	}
+	for (int i = 0; i < RULED_ARGUMENTS; i++) {
+		__u64 value = arguments[i] & rule->mask[i], largest = rule->largest[i];
+		/* All ones if the value is too large. Branches here would triple the verifier's
+		 * work. */
+		__u64 excess = (__s64)(largest - value) >> 63;
+
+		barrier_var(excess);
+		values |= ((value | excess) & largest) << rule->shift[i];
+	}
+	if (rule->may_filter)
+		thread->fast_key = 0;
+	count(thread, WITH_DETAIL(WITH_NUMBER(KEY_AS(rule->kind, call), values), rule_number));
+	return 0;
+}
+
+/* `call` has its stage, and as yet no outcome. */
+__noinline int count_attempt(struct thread_state *thread, __u64 call, enum key_outcome outcome)
+{
+	__u64 rule_number = rule_number_of(call);
+
+	if (!thread)
+		return 0;
+	call = WITH_OUTCOME(call, rule_number && !outcome ? OUTCOME_INSPECTED : outcome);
+	count(thread, call);
+	if (rule_number)
+		count_arguments(thread, call, rule_number);
+	if (marker_cookie) {
+		__u64 marker = sixth_argument(user_registers(bpf_get_current_task_btf()));
+
+		if (marker >> 8 == marker_cookie)
+			count_slowly(thread, WITH_DETAIL(KEY_AS(KEY_MARKER, call), marker), 1);
+	}
+	return 0;
+}
+
+static __always_inline __u64 staged(const struct thread_state *thread, __u64 key)
+{
+	return WITH_STAGE(key, thread->record.status.stage);
+}
+
+static __always_inline void note_entry(struct thread_state *thread, __u64 call)
+{
 	thread->phase = PHASE_IN_CALL;
 	thread->call = call;
-	count_attempt(thread, regs, call, OUTCOME_ENTERED);
 	if (times_calls)
 		thread->entered_at = bpf_ktime_get_ns();
 }
@@ -81,11 +122,19 @@ __noinline int enter_slowly(__s32 nr)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cache_slot *slot = slot_of(task);
-	struct thread_state *thread = slot ? &slot->thread : uncached_state(task, ADOPTER_ENTER);
+	struct thread_state *thread = slot ? &slot->thread : uncached_state(task);
+	__u64 call = call_key(task, nr);
 
-	if (!thread)
+	if (!thread || (thread->phase == PHASE_BEFORE_EXEC && call != EXECVE_CALL))
 		return 0;
-	enter(thread, user_registers(task), call_key(task, nr));
+	/* With an exit hook, a call that was really in flight would have been seen to return. */
+	if (counts_outcomes && thread->phase >= PHASE_ATTACHING)
+		thread->record.status.call_at_start = 0;
+	notice_filters(task, thread);
+	thread->fast_key = staged(thread, KEY(KEY_CALL, NATIVE_ABI, 0));
+	call = staged(thread, call);
+	count_attempt(thread, call, OUTCOME_ENTERED);
+	note_entry(thread, call);
 	if (!slot && ++thread->slow_entries == 0)
 		enter_cache(thread);
 	return 0;
@@ -100,35 +149,33 @@ static __always_inline bool is_bystander(struct task_struct *task)
 	return (!task->bpf_storage && !READ_ONCE(pending)) || stopped;
 }
 
-/* A bystander leaves after two loads. A cached thread's usual call needs no call of ours. */
-SEC("tp_btf/sys_enter")
-int BPF_PROG(on_enter, struct pt_regs *regs, long nr)
+/* A cached thread's usual call needs no call of ours. */
+static __always_inline int enter_call(struct task_struct *task, struct cache_slot *slot, long nr)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-	__u64 call = KEY(KEY_CALL, NATIVE_ABI, nr);
-	struct cache_slot *slot;
 	struct counter *counter;
+	__u64 call;
 
-	if (is_bystander(task))
-		return 0;
-	slot = slot_of(task);
-	if (times_calls || marker_cookie || !slot || is_compat(task) || (__s32)nr == NATIVE_IOCTL)
+	if (marker_cookie || !slot || is_compat(task))
 		return ignoring(enter_slowly((__s32)nr));
-	/* An x32 number finds no counter under the native ABI. */
+	/* Neither an x32 number nor a call with a rule finds a counter under this key. */
+	call = slot->thread.fast_key | (__u32)nr;
 	counter = first_probe(&slot->thread, call);
 	if (!counter)
 		return ignoring(enter_slowly((__s32)nr));
 	apply(&slot->thread, counter, KEY_CALL, 1);
-	if (counts_outcomes) {
-		slot->thread.phase = PHASE_IN_CALL;
-		slot->thread.call = call;
-	}
+	if (counts_outcomes)
+		note_entry(&slot->thread, call);
 	return 0;
 }
 
 static __always_inline bool is_error(long result)
 {
 	return (unsigned long)result >= (unsigned long)-MAX_ERRNO;
+}
+
+static __always_inline __u64 failure_key(__u64 call, long result)
+{
+	return WITH_OUTCOME(call, result == -ENOSYS ? OUTCOME_ENOSYS : OUTCOME_FAILED);
 }
 
 static __always_inline bool has_prefix(const char *name, const char *prefix, int length)
@@ -192,10 +239,12 @@ __noinline int count_unentered(struct thread_state *thread, long result)
 			return 0;
 	}
 	thread->kill_counted = killed;
-	count_attempt(thread, regs, call, outcome);
+	notice_filters(task, thread);
+	call = staged(thread, call);
+	count_attempt(thread, call, outcome);
 	/* After a trap or a kill the "result" is only what the register held. */
 	if (is_error(result) && !killed && !trapped && !cut_short)
-		count_slowly(thread, WITH_OUTCOME(call, OUTCOME_FAILED), 1);
+		count_slowly(thread, failure_key(call, result), 1);
 	return 0;
 }
 
@@ -217,7 +266,7 @@ __noinline int return_slowly(long result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cache_slot *slot = slot_of(task);
-	struct thread_state *thread = slot ? &slot->thread : uncached_state(task, ADOPTER_EXIT);
+	struct thread_state *thread = slot ? &slot->thread : uncached_state(task);
 
 	if (!thread)
 		return 0;
@@ -230,7 +279,7 @@ __noinline int return_slowly(long result)
 	if (times_calls)
 		count_time(thread, bpf_ktime_get_ns() - thread->entered_at);
 	if (is_error(result))
-		count(thread, WITH_OUTCOME(thread->call, OUTCOME_FAILED));
+		count(thread, failure_key(thread->call, result));
 	if (counts_kvm_exits && thread->kvm_exit) {
 		count(thread, KEY(KEY_KVM_EXIT, 0, thread->kvm_exit - 1));
 		thread->kvm_exit = 0;
@@ -238,8 +287,23 @@ __noinline int return_slowly(long result)
 	return 0;
 }
 
-SEC("tp_btf/sys_exit")
-int BPF_PROG(on_return, struct pt_regs *regs, long result)
+static __always_inline int return_from_call(struct cache_slot *slot, long result)
+{
+	if (!slot || slot->thread.phase != PHASE_IN_CALL || is_error(result) ||
+	    (counts_kvm_exits && slot->thread.kvm_exit))
+		return ignoring(return_slowly(result));
+	slot->thread.phase = PHASE_IDLE;
+	if (times_calls)
+		count_time(&slot->thread, bpf_ktime_get_ns() - slot->thread.entered_at);
+	return 0;
+}
+
+/*
+ * Both hooks reach their program through one indirect call, which is much cheaper if it always
+ * leads to the same place. The link's cookie says which hook this is, since Linux 6.10.
+ */
+SEC("raw_tp")
+int BPF_PROG(on_call, void *regs, long number_or_result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct cache_slot *slot;
@@ -247,11 +311,25 @@ int BPF_PROG(on_return, struct pt_regs *regs, long result)
 	if (is_bystander(task))
 		return 0;
 	slot = slot_of(task);
-	if (times_calls || !slot || slot->thread.phase != PHASE_IN_CALL || is_error(result) ||
-	    (counts_kvm_exits && slot->thread.kvm_exit))
-		return ignoring(return_slowly(result));
-	slot->thread.phase = PHASE_IDLE;
-	return 0;
+	if (bpf_get_attach_cookie(ctx))
+		return return_from_call(slot, number_or_result);
+	return enter_call(task, slot, number_or_result);
+}
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_enter, void *regs, long nr)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return is_bystander(task) ? 0 : enter_call(task, slot_of(task), nr);
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_return, void *regs, long result)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	return is_bystander(task) ? 0 : return_from_call(slot_of(task), result);
 }
 
 /*

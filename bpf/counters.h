@@ -8,13 +8,12 @@
 
 #define INDEX_SLOTS 256
 #define PROBE_LIMIT 8
-/* A key tries the task's own page, one of the near pages, then one of the far ones. */
+/* A key tries the thread's own page, the first spill page, a near page, then a far one. */
 #define NEAR_PAGES 4
 #define FAR_PAGES 32
 #define PAGE_FULL (-1)
 #define OVER_BUDGET (-2)
-/* Numbers from here on are no syscall, and a target can make up any number of them. */
-#define FIRST_OPEN_NUMBER 1024
+#define NO_PAGE (-3)
 /* An allocation that fails here is refilled at once by an interrupt. */
 #define ALLOCATION_TRIES 3
 
@@ -37,26 +36,36 @@ enum life {
 	LIFE_ENDED,
 };
 
+/* What a launcher changes when it makes a sandbox. */
+struct surroundings {
+	__u64 root;
+	__u32 mount_namespace;
+	__u16 filters, no_new_privs;
+};
+
 struct thread_state {
-	__u64 changes, reported_changes;
+	__u64 fast_key; /* the key of native call 0, or 0 to send the next call down the slow path
+			 */
+	__u64 changes;
 	__u64 call, entered_at;
 	__u8 phase, life;
 	bool counts_as_born, kill_counted;
-	bool surveyed; /* suspected_nr is set */
-	bool dropped;  /* part of its last record found no room */
+	bool surveyed;	   /* suspected_nr is set */
+	__u8 slow_entries; /* wraps around */
 	__u16 open_keys;
 	__u16 kvm_exit;	    /* the reason plus 1, until the ioctl returns */
-	__u8 slow_entries;  /* wraps around */
 	__s32 suspected_nr; /* the call that it may have been in when adopted */
-	__u64 reported_fingerprint;
+	__u64 reported_changes, reported_fingerprint;
+	struct surroundings began_in;
 	__u8 index[INDEX_SLOTS]; /* by hash: the counter's position plus 1 */
 	struct record record;
 };
 
-/* With the kernel's own header, this stays within one 2 KiB allocation. */
-_Static_assert(sizeof(struct thread_state) <= 1960, "a thread's state has outgrown its allocation");
+_Static_assert(sizeof(struct thread_state) <= THREAD_STATE_LIMIT,
+	       "a thread's state has outgrown its allocation");
 
-const volatile __u32 max_open_keys = 1;
+const volatile __u32 max_open_keys = 1, max_pages = 1;
+const volatile bool records_launch = false;
 
 __s64 pages_in_use;
 
@@ -67,10 +76,10 @@ struct {
 	__type(value, struct thread_state);
 } thread_states SEC(".maps");
 
+/* Spill pages, and the own pages of ended threads that the ring had no room for. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__uint(max_entries, SPILL_PAGES);
 	__type(key, struct thread_key);
 	__type(value, struct thread_state);
 } pages SEC(".maps");
@@ -112,7 +121,8 @@ static __always_inline bool within_share(__s64 held, __s64 left)
 
 static __always_inline __u64 hash_of(__u64 key)
 {
-	return key * 0x9e3779b97f4a7c15ULL;
+	/* A product's top bits hardly depend on the factor's, which is where a key has its kind. */
+	return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
 static __always_inline void apply(struct thread_state *owner, struct counter *counter, __u32 kind,
@@ -134,7 +144,7 @@ static __always_inline int add_counter(struct thread_state *owner, struct thread
 	barrier_var(used);
 	if (used >= PAGE_COUNTERS)
 		return PAGE_FULL;
-	if (KEY_KIND(key) == KEY_IOCTL || KEY_NUMBER(key) >= FIRST_OPEN_NUMBER) {
+	if (key_is_open(key)) {
 		if (owner->open_keys >= max_open_keys)
 			return OVER_BUDGET;
 		owner->open_keys++;
@@ -169,71 +179,87 @@ __noinline int count_on_page(struct thread_state *owner, struct thread_state *pa
 	return PAGE_FULL;
 }
 
-__noinline int add_page(struct thread_state *owner, __u32 number)
+/* User space deletes a page, once its thread has ended and it has been read. */
+static __always_inline bool store_page(struct thread_state *owner, __u32 number,
+				       const struct thread_state *contents)
 {
-	__u32 zero = 0;
-	struct thread_key key; /* Linux 6.1 refuses a pointer argument as a map key */
-	struct thread_state *blank = bpf_map_lookup_elem(&blank_page, &zero), *page;
-	struct target_state *target = owner ? target_by_id(owner->record.status.target) : NULL;
+	struct target_state *target = target_by_id(owner->record.status.target);
+	struct thread_key key = owner->record.status.key; /* Linux 6.1 wants a key on the stack */
 
-	if (!blank || !target || !within_share(target->pages, SPILL_PAGES - pages_in_use))
-		return 0;
-	key = owner->record.status.key;
+	if (!target || !within_share(target->pages, max_pages - pages_in_use))
+		return false;
 	key.page = number;
-	for (int tries = 0; tries < ALLOCATION_TRIES; tries++)
-		if (bpf_map_update_elem(&pages, &key, blank, BPF_NOEXIST) == 0)
-			break;
-	page = bpf_map_lookup_elem(&pages, &key);
-	if (!page)
-		return 0;
-	page->record.status = owner->record.status;
-	page->record.status.key.page = number;
-	page->record.status.counters_used = 0;
-	owner->record.status.pages |= 1ULL << number;
-	atomic_add(target->pages, 1);
-	atomic_add(pages_in_use, 1);
-	return 0;
-}
-
-static __always_inline int count_on_spill_page(struct thread_state *owner, __u32 number, __u64 key,
-					       __u64 value)
-{
-	struct thread_key page_key = owner->record.status.key;
-	struct thread_state *page;
-
-	page_key.page = number;
-	page = bpf_map_lookup_elem(&pages, &page_key);
-	if (!page) {
-		add_page(owner, number);
-		page = bpf_map_lookup_elem(&pages, &page_key);
+	for (int tries = 0; tries < ALLOCATION_TRIES; tries++) {
+		if (bpf_map_update_elem(&pages, &key, contents, BPF_NOEXIST) != 0)
+			continue;
+		atomic_add(target->pages, 1);
+		atomic_add(pages_in_use, 1);
+		return true;
 	}
-	return page ? count_on_page(owner, page, key, value) : OVER_BUDGET;
+	return false;
 }
 
-static __always_inline void lose_counts(__u32 target_id, __u64 counts)
+__noinline int count_on_spill_page(struct thread_state *owner, __u32 number, __u64 key, __u64 value)
+{
+	struct thread_state *page, *blank;
+	struct thread_key page_key;
+	__u32 zero = 0;
+
+	if (!owner)
+		return NO_PAGE;
+	page_key = owner->record.status.key;
+	page_key.page = number;
+	if (!(owner->record.status.pages >> number & 1)) {
+		blank = bpf_map_lookup_elem(&blank_page, &zero);
+		if (!blank || !store_page(owner, number, blank))
+			return NO_PAGE;
+		owner->record.status.pages |= 1ULL << number;
+	}
+	page = bpf_map_lookup_elem(&pages, &page_key);
+	if (!page)
+		return NO_PAGE;
+	page->record.status.target = owner->record.status.target;
+	return count_on_page(owner, page, key, value);
+}
+
+static __always_inline void lose_counts(__u32 target_id, enum lost_to cause, __u64 counts)
 {
 	struct target_state *target = target_by_id(target_id);
 
 	if (target)
-		atomic_add(target->lost_counts, counts);
+		atomic_add(target->lost_counts[cause], counts);
 }
 
 /* A full page stays full, so a key always ends on the same one. */
-__noinline int count_slowly(struct thread_state *thread, __u64 key, __u64 value)
+__noinline int count_on_any_page(struct thread_state *thread, __u64 key, __u64 value)
 {
 	__u64 hash = hash_of(key);
-	int result;
+	int result = count_on_page(thread, thread, key, value);
 
-	if (!thread)
-		return 0;
-	result = count_on_page(thread, thread, key, value);
 	if (result == PAGE_FULL)
-		result = count_on_spill_page(thread, 1 + (hash >> 54) % NEAR_PAGES, key, value);
+		result = count_on_spill_page(thread, 1, key, value);
 	if (result == PAGE_FULL)
-		result = count_on_spill_page(thread, 1 + NEAR_PAGES + (hash >> 49) % FAR_PAGES, key,
+		result = count_on_spill_page(thread, 2 + (hash >> 54) % NEAR_PAGES, key, value);
+	if (result == PAGE_FULL)
+		result = count_on_spill_page(thread, 2 + NEAR_PAGES + (hash >> 49) % FAR_PAGES, key,
 					     value);
-	if (result)
-		lose_counts(thread->record.status.target, 1);
+	return result;
+}
+
+__noinline int count_slowly(struct thread_state *thread, __u64 key, __u64 value)
+{
+	int result = count_on_any_page(thread, key, value);
+
+	if (!thread || !result)
+		return 0;
+	if (result == OVER_BUDGET) {
+		if (KEY_KIND(key) < KEY_TIME_BUCKET && KEY_OUTCOME(key) < OUTCOME_FAILED)
+			lose_counts(thread->record.status.target, LOST_TO_KEYS, 1);
+		if (key_has_values(key) ||
+		    !count_on_any_page(thread, WITH_NUMBER(key, OTHER_NUMBER), value))
+			return 0;
+	}
+	lose_counts(thread->record.status.target, LOST_TO_MEMORY, 1);
 	return 0;
 }
 

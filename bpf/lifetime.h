@@ -1,16 +1,18 @@
 /* The programs that see tasks begin, move and end. */
 #pragma once
 
+#include "bpf/births.h"
 #include "bpf/calls.h"
 
-#define WAKE_AT_BYTES (EXIT_RING_SIZE / 32)
+/* Ended threads whose last record went to the page map, and those whose record was lost. */
+__u64 parked_exits, dropped_exits;
 
 /* Unlike sched_process_fork, this also sees io_uring's and KVM's worker threads. */
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct *task, unsigned long clone_flags)
 {
 	int target = NO_TARGET;
-	enum adoption adoption;
+	bool is_birth = false;
 
 	if (stopped || task->tgid == (int)own_kernel_tgid)
 		return 0;
@@ -18,13 +20,42 @@ int BPF_PROG(on_new_task, struct task_struct *task, unsigned long clone_flags)
 		target = inherited_target(bpf_get_current_task_btf());
 	if (target < 0)
 		target = target_by_place(task);
+	if (target < 0 && notices_births && is_namespace_init(task)) {
+		target = begin_birth(task);
+		is_birth = true;
+	}
 	if (target < 0)
 		return 0;
-	adoption = adopt(task, target, PHASE_NEWBORN, ADOPTER_FORK);
-	if (adoption == NO_MEMORY)
-		adopt_later(task, target);
-	else if (adoption == REFUSED)
-		lose_thread(target);
+	adopt_new(task, target, ADOPTER_FORK);
+	if (is_birth) {
+		claim_namespace(task, target);
+		finish_birth(target);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread_state *thread = task->bpf_storage ? state_of(task) : NULL;
+	struct target_state *target = thread ? target_by_id(thread->record.status.target) : NULL;
+
+	if (stopped)
+		return 0;
+	if (thread && target) {
+		if (records_launch)
+			notice_program(task, thread, target);
+		if (notices_births && target->birth.pid && !target->birth.command[0])
+			bpf_get_current_comm(target->birth.command, TASK_COMM_SIZE);
+	} else if (notices_births && runs_an_engine(task)) {
+		int born = begin_birth(task);
+
+		if (born >= 0) {
+			adopt_new(task, born, ADOPTER_EXEC);
+			finish_birth(born);
+		}
+	}
 	return 0;
 }
 
@@ -64,43 +95,21 @@ static __always_inline __u64 record_size(__u64 counters)
 	return sizeof(struct thread_status) + counters * sizeof(struct counter);
 }
 
-__noinline int send_last_record(struct thread_state *owner, struct record *record)
+/* Threads can end faster than user space reads them, so what the ring cannot take is parked. */
+static __always_inline bool send_last_record(struct thread_state *thread,
+					     struct target_state *target)
 {
-	struct target_state *target = owner ? target_by_id(owner->record.status.target) : NULL;
-	__s64 queued = bpf_ringbuf_query(&exit_ring, BPF_RB_AVAIL_DATA);
-	__u64 size;
+	__u64 size = record_size(thread->record.status.counters_used);
 
-	if (!target || !record)
-		return 0;
-	size = record_size(record->status.counters_used);
-	if (within_share(target->queued_bytes, EXIT_RING_SIZE - queued) &&
-	    bpf_ringbuf_output(&exit_ring, record, size,
-			       queued > WAKE_AT_BYTES ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) ==
-		    0)
+	if (ring_has_room(target) &&
+	    bpf_ringbuf_output(&ring, &thread->record, size, ring_wakeup()) == 0) {
 		atomic_add(target->queued_bytes, size);
-	else
-		owner->dropped = true;
-	return 0;
-}
-
-__noinline int release_page(struct thread_state *owner, __u32 number)
-{
-	struct target_state *target = owner ? target_by_id(owner->record.status.target) : NULL;
-	struct thread_key key;
-	struct thread_state *page;
-
-	if (!target)
-		return 0;
-	key = owner->record.status.key;
-	key.page = number;
-	page = bpf_map_lookup_elem(&pages, &key);
-	if (!page)
-		return 0;
-	send_last_record(owner, &page->record);
-	if (bpf_map_delete_elem(&pages, &key) == 0)
-		atomic_add(pages_in_use, -1);
-	atomic_add(target->pages, -1);
-	return 0;
+		return true;
+	}
+	if (!store_page(thread, 0, thread))
+		return false;
+	atomic_add(parked_exits, 1);
+	return true;
 }
 
 /* The next container to start is likely to get the same namespace number. */
@@ -132,23 +141,21 @@ int BPF_PROG(on_task_end)
 	/* Strict mode, and KILL_THREAD with other threads alive, fire neither syscall hook. */
 	if (counts_outcomes && !stopped && task->seccomp.mode == SECCOMP_MODE_DEAD &&
 	    !thread->kill_counted)
-		count_attempt(thread, regs, call_key(task, saved_number(regs)), OUTCOME_DENIED);
+		count_attempt(thread, staged(thread, call_key(task, saved_number(regs))),
+			      OUTCOME_DENIED);
 
 	WRITE_ONCE(stored->life, LIFE_ENDING);
-	if (thread->record.status.pages)
-		for (__u32 number = 1; number <= NEAR_PAGES + FAR_PAGES; number++)
-			release_page(thread, number);
 	describe(task, &thread->record.status);
 	thread->record.status.flags |=
 		THREAD_ENDED | (task->signal->live.counter ? 0 : PROCESS_ENDED);
 	if (namespace_rules && thread->record.status.flags & PROCESS_ENDED)
 		forget_container(task);
-	send_last_record(thread, &thread->record);
-	WRITE_ONCE(stored->life, LIFE_ENDED);
-	if (thread->dropped) {
-		atomic_add(target->lost_counts, thread->changes - stored->reported_changes);
-		atomic_add(target->dropped_exits, 1);
+	if (!send_last_record(thread, target)) {
+		atomic_add(target->lost_counts[LOST_TO_BACKLOG],
+			   thread->changes - stored->reported_changes);
+		atomic_add(dropped_exits, 1);
 	}
+	WRITE_ONCE(stored->life, LIFE_ENDED);
 
 	if (thread->counts_as_born)
 		atomic_add(target->born, -1);

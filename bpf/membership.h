@@ -1,7 +1,7 @@
 /* Which tasks are traced. Having a state is membership, so a reused PID inherits nothing. */
 #pragma once
 
-#include "bpf/cache.h"
+#include "bpf/launch.h"
 
 #define NO_TARGET (-1)
 #define PID_NAMESPACE_DEPTH 32
@@ -10,9 +10,9 @@
 /* Each program has its own template, since one can interrupt another. */
 enum adopter {
 	ADOPTER_FORK,
+	ADOPTER_EXEC,
 	ADOPTER_CGROUP,
-	ADOPTER_ENTER,
-	ADOPTER_EXIT,
+	ADOPTER_CALL,
 	ADOPTER_WALK,
 	ADOPTER_COUNT,
 };
@@ -40,19 +40,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct thread_state);
 } templates SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, EXIT_RING_SIZE);
-} exit_ring SEC(".maps");
-
-/* A record too short to be one only wakes user space. */
-static __always_inline void wake_reader(void)
-{
-	__u64 nothing = 0;
-
-	bpf_ringbuf_output(&exit_ring, &nothing, sizeof(nothing), BPF_RB_FORCE_WAKEUP);
-}
 
 static __always_inline int rule_target(enum rule_kind kind, __u64 id)
 {
@@ -148,6 +135,51 @@ enum adoption {
 	REFUSED,
 };
 
+/* A member whose filters the task has too, so that they need no second copy. */
+static __always_inline struct thread_state *filter_sharer(struct task_struct *task,
+							  struct task_struct *relative)
+{
+	struct thread_state *thread = stored_state(relative);
+
+	return thread && thread->record.status.filter_address ==
+				       (__u64)BPF_CORE_READ(task, seccomp.filter)
+		       ? thread
+		       : NULL;
+}
+
+/*
+ * A child goes on where its creator is. A task that was running before we came is the program, and
+ * any other may be a launcher.
+ */
+static __always_inline void begin_launch(struct task_struct *task, struct thread_state *thread,
+					 enum adopter adopter)
+{
+	struct thread_status *status = &thread->record.status;
+	struct thread_state *creator =
+		adopter == ADOPTER_FORK ? state_of(bpf_get_current_task_btf()) : NULL;
+	struct thread_state *sharer =
+		adopter == ADOPTER_WALK ? filter_sharer(task, task->group_leader) : creator;
+
+	status->filter_address = sharer ? sharer->record.status.filter_address : 0;
+	status->filter_copy = sharer ? sharer->record.status.filter_copy : COPY_NO_FILTER;
+	copy_filters(task, status);
+	if (creator) {
+		status->start_copy = creator->record.status.start_copy;
+		status->stage = creator->record.status.stage;
+		thread->began_in = creator->began_in;
+	} else {
+		status->start_copy = status->filter_copy;
+		status->stage = adopter <= ADOPTER_CGROUP || thread->phase == PHASE_BEFORE_EXEC
+					? STAGE_SETUP
+					: STAGE_PROGRAM;
+		/* `runc exec` is in the container's namespaces by the time that we meet it. */
+		thread->began_in = surroundings_of(task->real_parent);
+	}
+	/* A daemon that filters itself and then runs a helper is no launcher. */
+	if (task->pid == task->tgid)
+		thread->began_in.filters = status->filters;
+}
+
 /*
  * Only a task that cannot be exiting meanwhile counts as born: for any other we cannot know
  * whether the exit hook will see its state.
@@ -168,6 +200,8 @@ static __always_inline enum adoption adopt(struct task_struct *task, __u32 targe
 	status->target = target_id;
 	status->filters_at_start = status->filters;
 	template->phase = phase;
+	if (records_launch)
+		begin_launch(task, template, adopter);
 	template->counts_as_born = adopter != ADOPTER_WALK &&adopter != ADOPTER_CGROUP;
 
 	thread = bpf_task_storage_get(&thread_states, task, template,
@@ -227,12 +261,24 @@ static __always_inline void adopt_later(struct task_struct *task, __u32 target_i
 	wake_reader();
 }
 
-__noinline int adopt_if_pending(enum adopter adopter)
+/* For a task that has yet to make its first call. */
+static __always_inline void adopt_new(struct task_struct *task, __u32 target_id,
+				      enum adopter adopter)
+{
+	enum adoption adoption = adopt(task, target_id, PHASE_NEWBORN, adopter);
+
+	if (adoption == NO_MEMORY)
+		adopt_later(task, target_id);
+	else if (adoption == REFUSED)
+		lose_thread(target_id);
+}
+
+__noinline int adopt_if_pending(void)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	int target = rule_target(RULE_PENDING, task->tgid);
 
-	if (target >= 0 && adopt(task, target, PHASE_ATTACHING, adopter) >= NO_MEMORY)
-		lose_counts(target, 1);
+	if (target >= 0 && adopt(task, target, PHASE_ATTACHING, ADOPTER_CALL) >= NO_MEMORY)
+		lose_counts(target, LOST_TO_MEMORY, 1);
 	return 0;
 }

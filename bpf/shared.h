@@ -5,6 +5,7 @@
 #include "vmlinux/basic_types.h"
 #else
 #include <linux/types.h>
+#include <stdbool.h>
 #endif
 
 #pragma GCC diagnostic push
@@ -12,9 +13,11 @@
 
 #define TARGET_SLOTS 4096
 #define RULE_SLOTS 16384
-#define SPILL_PAGES 32768
-#define EXIT_RING_SIZE (4 << 20)
-#define PAGE_COUNTERS 96
+#define SPARE_TARGETS 512
+#define ENGINE_NAMES 16
+#define RING_SIZE (4 << 20)
+#define PAGE_COUNTERS 92
+#define THREAD_STATE_LIMIT 1960 /* with the kernel's own header, one 2 KiB allocation */
 #define TASK_COMM_SIZE 16
 
 /* The same values as enum abi. */
@@ -23,14 +26,16 @@ enum {
 	KEY_I386,
 	KEY_X32,
 	KEY_AARCH64,
-	KEY_ARM
+	KEY_ARM,
+	KEY_ABIS
 };
 
-/* Everything is counted under a key: kind, outcome, ABI, detail and a 32-bit number. Never 0. */
+/* Everything is counted under a key: kind, stage, outcome, ABI, detail and number. Never 0. */
 enum key_kind {
 	KEY_CALL = 1,
-	KEY_IOCTL,  /* the number is the request */
-	KEY_MARKER, /* the detail is the marker */
+	KEY_IOCTL,     /* the number is the request */
+	KEY_ARGUMENTS, /* the detail is the rule, and the number its packed values */
+	KEY_MARKER,    /* the detail is the marker */
 	KEY_IO_URING,
 	KEY_KVM_EXIT,
 	KEY_TIME_BUCKET, /* the detail is the bucket */
@@ -42,20 +47,67 @@ enum key_kind {
 
 enum key_outcome {
 	OUTCOME_ENTERED,
-	OUTCOME_FAILED,
+	/* Entered too. Calls with a rule count under this, so that the fast path never finds them.
+	 */
+	OUTCOME_INSPECTED,
 	OUTCOME_DENIED,
 	OUTCOME_INTERCEPTED,
+	/* These come on top of the attempt. */
+	OUTCOME_FAILED,
+	OUTCOME_ENOSYS,
 };
 
-#define KEY(kind, abi, number) ((__u64)(kind) << 48 | (__u64)(abi) << 40 | (__u32)(number))
-#define KEY_AS(kind, key) ((__u64)(kind) << 48 | ((key) & ((1ULL << 48) - 1)))
-#define WITH_OUTCOME(key, outcome) ((key) | (__u64)(outcome) << 44)
-#define WITH_DETAIL(key, detail) ((key) | (__u64)(__u8)(detail) << 32)
-#define KEY_KIND(key) ((__u32)((key) >> 48))
-#define KEY_OUTCOME(key) ((__u32)((key) >> 44) & 0xf)
-#define KEY_ABI(key) ((__u32)((key) >> 40) & 0xf)
-#define KEY_DETAIL(key) ((__u8)((key) >> 32))
+enum key_stage {
+	STAGE_PROGRAM,
+	/* These are a launcher's if their target turns out to have one. */
+	STAGE_SETUP,
+	STAGE_FILTERED,
+};
+
+#define KEY(kind, abi, number) ((__u64)(kind) << 60 | (__u64)(abi) << 52 | (__u32)(number))
+#define KEY_AS(kind, key) ((__u64)(kind) << 60 | ((key) & ((1ULL << 60) - 1)))
+#define WITH_STAGE(key, stage) ((key) | (__u64)(stage) << 58)
+#define WITH_OUTCOME(key, outcome) ((key) | (__u64)(outcome) << 55)
+#define WITH_DETAIL(key, detail) ((key) | (__u64)(__u8)(detail) << 44)
+#define WITH_NUMBER(key, number) ((key) >> 44 << 44 | (number))
+#define KEY_KIND(key) ((__u32)((key) >> 60))
+#define KEY_STAGE(key) ((__u32)((key) >> 58) & 3)
+#define KEY_OUTCOME(key) ((__u32)((key) >> 55) & 7)
+#define KEY_ABI(key) ((__u32)((key) >> 52) & 7)
+#define KEY_DETAIL(key) ((__u8)((key) >> 44))
+#define KEY_VALUES(key) ((key) & ((1ULL << 44) - 1))
 #define KEY_NUMBER(key) ((__u32)(key))
+
+/* Numbers from here on are no syscall, and a target can make up any number of them. */
+#define FIRST_OPEN_NUMBER 1024
+/* Takes the place of those that are past the limit. */
+#define OTHER_NUMBER 0x80000000U
+
+static inline bool key_has_values(__u64 key)
+{
+	return KEY_KIND(key) == KEY_IOCTL || KEY_KIND(key) == KEY_ARGUMENTS;
+}
+
+/* Whether a target can choose the key freely, so that such keys must be limited. */
+static inline bool key_is_open(__u64 key)
+{
+	return key_has_values(key) ||
+	       (KEY_NUMBER(key) >= FIRST_OPEN_NUMBER && KEY_NUMBER(key) != OTHER_NUMBER);
+}
+
+#define CALL_RULES 32
+#define RULED_NUMBERS 576
+#define RULED_ARGUMENTS 3
+
+/* How a call's first arguments are packed into a key. */
+struct call_rule {
+	__u32 mask[RULED_ARGUMENTS], largest[RULED_ARGUMENTS];
+	__u8 shift[RULED_ARGUMENTS];
+	__u8 kind;
+	__u8 in_memory;	 /* the first argument points to its value */
+	__u8 may_filter; /* the call can install a filter */
+	__u8 unused[2];
+};
 
 /* The reason given to a KVM_RUN that failed, other than by a signal. */
 #define KVM_EXIT_FAILED 0xfffe
@@ -81,7 +133,7 @@ static inline __u32 latency_bucket_of(__u64 nanoseconds)
 struct thread_key {
 	__u64 adopted_at;
 	__u32 first_kernel_tid;
-	__u32 page; /* 0 for the state on the task, else the number of a spill page */
+	__u32 page; /* 0 for the thread's own page, else the number of a spill page */
 };
 
 enum {
@@ -90,14 +142,23 @@ enum {
 	KERNEL_WORKER = 4,
 };
 
+/* The id of a copy of a filter stack, or one of these. */
+enum {
+	COPY_NO_FILTER,
+	COPY_FAILED,
+};
+
 /* Ids are those of sandgauge's own PID namespace. */
 struct thread_status {
 	struct thread_key key;
 	__u64 process_start;
 	__u64 call_at_start; /* a KEY_CALL that was in flight when the thread was adopted, or 0 */
 	__u64 call_now;
-	__u64 pages; /* a bit for each of its spill pages, by number */
-	__u32 target, tid, pid, flags;
+	__u64 pages;		       /* a bit for each of its spill pages, by number */
+	__u64 filter_address;	       /* of the newest filter that was copied; never to be shown */
+	__u64 filter_copy, start_copy; /* its filters now, and when its program began */
+	__u32 target, tid, pid;
+	__u16 flags, stage;
 	__u32 seccomp_mode, filters, filters_at_start;
 	__u32 counters_used;
 	char comm[TASK_COMM_SIZE], process_comm[TASK_COMM_SIZE];
@@ -113,13 +174,43 @@ struct record {
 	struct counter counters[PAGE_COUNTERS];
 };
 
+#define LONGEST_FILTER 4096
+#define INSTRUCTION_SIZE 8
+
+/* One filter of a copy, which goes from the newest filter down. Its instructions follow. */
+struct filter_record {
+	__u64 zero;	  /* which no thread's record begins with */
+	__u64 copy, base; /* the base is the copy that the oldest of them stands on */
+	__u32 target;
+	__u16 length, is_oldest;
+};
+
+/* The same values as enum loss_cause. */
+enum lost_to {
+	LOST_TO_KEYS,
+	LOST_TO_MEMORY,
+	LOST_TO_BACKLOG,
+	LOST_TO_COUNT,
+};
+
+struct birth {
+	__u64 pid; /* written last */
+	char engine[32], engine_comm[TASK_COMM_SIZE], command[TASK_COMM_SIZE];
+};
+
+/* A name matches if its first bytes, under the mask, are the text. */
+struct name_prefix {
+	__u64 text[2], mask[2];
+};
+
 struct target_state {
 	__s64 threads; /* for the limit; an exit that races with the attach leaves it too high */
 	__s64 born;    /* living threads that user space may not have heard of; exact */
-	__s64 pages, queued_bytes; /* its use of the shared spill map and ring */
-	__u64 lost_counts, lost_threads;
+	__s64 pages, queued_bytes; /* its use of the shared page map and ring */
+	__u64 lost_counts[LOST_TO_COUNT], lost_threads;
 	__u64 refused_in_walk; /* threads that the last walk over all tasks could not adopt */
-	__u64 dropped_exits;
+	__u64 has_launcher;
+	struct birth birth;
 };
 
 /* Which target a task with no state belongs to. */

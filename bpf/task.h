@@ -25,7 +25,6 @@
 #define TIF_SYSCALL_EMU 12
 #define TIF_32BIT 22
 #define NATIVE_ABI KEY_AARCH64
-#define NATIVE_IOCTL 29
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 221)
 
 static __always_inline bool is_compat(struct task_struct *task)
@@ -38,15 +37,12 @@ static __always_inline __u64 call_key(struct task_struct *task, __s32 nr)
 	return KEY(KEY_CALL, is_compat(task) ? KEY_ARM : KEY_AARCH64, nr);
 }
 
-static __always_inline bool is_ioctl(__u64 call)
+static __always_inline void read_arguments(struct pt_regs *regs, __u64 call,
+					   __u64 arguments[RULED_ARGUMENTS])
 {
-	return call == KEY(KEY_CALL, NATIVE_ABI, NATIVE_IOCTL) ||
-	       call == KEY(KEY_CALL, KEY_ARM, 54);
-}
-
-static __always_inline __u64 second_argument(struct pt_regs *regs, __u64 call)
-{
-	return regs->regs[1];
+	arguments[0] = regs->orig_x0;
+	arguments[1] = regs->regs[1];
+	arguments[2] = regs->regs[2];
 }
 
 static __always_inline __u64 sixth_argument(struct pt_regs *regs)
@@ -82,7 +78,6 @@ static __always_inline bool is_unanswered(struct pt_regs *regs, long result)
 #define SYSCALL_WORK_SYSCALL_EMU 0x8
 #define X32_SYSCALL_BIT 0x40000000
 #define NATIVE_ABI KEY_X86_64
-#define NATIVE_IOCTL 16
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 59)
 
 static __always_inline bool is_compat(struct task_struct *task)
@@ -99,19 +94,16 @@ static __always_inline __u64 call_key(struct task_struct *task, __s32 nr)
 	return KEY(KEY_CALL, KEY_X86_64, nr);
 }
 
-static __always_inline bool is_ioctl(__u64 call)
+static __always_inline void read_arguments(struct pt_regs *regs, __u64 call,
+					   __u64 arguments[RULED_ARGUMENTS])
 {
-	return call == KEY(KEY_CALL, NATIVE_ABI, NATIVE_IOCTL) ||
-	       call == KEY(KEY_CALL, KEY_I386, 54) || call == KEY(KEY_CALL, KEY_X32, 514);
-}
-
-static __always_inline __u64 second_argument(struct pt_regs *regs, __u64 call)
-{
-	__u64 native = regs->si, compat = regs->cx;
+	__u64 di = regs->di, si = regs->si, bx = regs->bx, cx = regs->cx;
 
 	/* Or clang makes one load through a chosen pointer, which the verifier refuses. */
-	asm volatile("" : "+r"(native), "+r"(compat));
-	return KEY_ABI(call) == KEY_I386 ? compat : native;
+	asm volatile("" : "+r"(di), "+r"(si), "+r"(bx), "+r"(cx));
+	arguments[0] = KEY_ABI(call) == KEY_I386 ? (__u32)bx : di;
+	arguments[1] = KEY_ABI(call) == KEY_I386 ? cx : si;
+	arguments[2] = regs->dx;
 }
 
 static __always_inline __u64 sixth_argument(struct pt_regs *regs)

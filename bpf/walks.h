@@ -151,6 +151,8 @@ int walk_tasks(struct bpf_iter__task *ctx)
 		return 0;
 	record->status = thread->record.status;
 	describe(task, &record->status);
+	/* Another thread may have given it a filter. Only it may write its own state. */
+	copy_filters(task, &record->status);
 	record->status.call_now = call_in_flight(task, thread);
 	copy_counters(record, &thread->record);
 	/* It has ended meanwhile, and the slot may be another's. */

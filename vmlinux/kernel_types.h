@@ -12,6 +12,8 @@
 #define PF_FORKNOEXEC 0x40
 #define PF_USER_WORKER 0x4000
 #define PF_KTHREAD 0x200000
+/* Of task_struct.atomic_flags. */
+#define PFA_NO_NEW_PRIVS 0x1
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -27,7 +29,7 @@ struct thread_info {
 };
 #else
 struct pt_regs {
-	unsigned long r9, ax, cx, si, orig_ax;
+	unsigned long r9, ax, bx, cx, dx, si, di, orig_ax;
 };
 
 struct thread_info {
@@ -129,6 +131,10 @@ struct file {
 	struct path f_path;
 };
 
+struct fs_struct {
+	struct path root;
+};
+
 struct mm_struct {
 	struct file *exe_file;
 };
@@ -150,6 +156,7 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	unsigned int ptrace;
+	unsigned long atomic_flags;
 	int pid;
 	int tgid;
 	__u64 start_time;
@@ -158,6 +165,7 @@ struct task_struct {
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct mm_struct *mm;
+	struct fs_struct *fs;
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
 	struct signal_struct *signal;

@@ -68,6 +68,7 @@ int target_attach(const struct target_settings *settings, const struct invocatio
 	scoped(plan_free) struct plan plan = { 0 };
 
 	options.no_follow = settings->no_follow;
+	options.no_cgroups = !settings->cgroups.count;
 	options.max_threads = settings->max_threads ?: options.max_threads;
 	options.max_keys = settings->max_keys ?: options.max_keys;
 	options.max_ended_rows = settings->max_ended_rows ?: options.max_ended_rows;

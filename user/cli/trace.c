@@ -164,7 +164,7 @@ static void render(const struct settings *settings, const struct invocation *cal
 static int run(const void *options_given, const struct invocation *call)
 {
 	const struct settings *settings = options_given;
-	struct tracer_options tracing = { .caller_drains = true };
+	struct tracer_options tracing = { .caller_drains = true, .records_launch = true };
 	scoped(attachment_free) struct attachment attachment = { 0 };
 	autotrace struct trace trace = { 0 };
 

@@ -1,8 +1,64 @@
 #include "kernel/counters.h"
 
+#include "model/ioctl_names.h"
 #include "model/latency.h"
 
+/* Rule 0 is none. Those of argument_rules follow ioctl's, in their order. */
+#define IOCTL_RULE 1
+#define FIRST_ARGUMENT_RULE 2
+
 _Static_assert((int)KEY_X32 == (int)ABI_X32 && (int)KEY_ARM == (int)ABI_ARM, "the ABIs must agree");
+
+static void assign_rule(uint8_t *rule_of_call, const char *call, uint8_t number)
+{
+	for (int abi = 0; abi < ABI_COUNT; abi++)
+		if (syscall_number(abi, call) >= 0)
+			rule_of_call[abi * RULED_NUMBERS + syscall_number(abi, call)] = number;
+}
+
+void counters_make_rules(struct call_rule rules[CALL_RULES],
+			 uint8_t rule_of_call[KEY_ABIS * RULED_NUMBERS])
+{
+	rules[IOCTL_RULE] = (struct call_rule){ .kind = KEY_IOCTL,
+						.mask[1] = UINT32_MAX,
+						.largest[1] = UINT32_MAX };
+	assign_rule(rule_of_call, "ioctl", IOCTL_RULE);
+	for (size_t i = 0; i < argument_rule_count; i++) {
+		const struct argument_rule *from = &argument_rules[i];
+		struct call_rule *rule = &rules[FIRST_ARGUMENT_RULE + i];
+		uint8_t shift = 0;
+
+		rule->kind = KEY_ARGUMENTS;
+		rule->in_memory = from->in_memory;
+		rule->may_filter = streq(from->call, "seccomp") || streq(from->call, "prctl");
+		for (size_t j = 0; j < argument_field_count(from); j++) {
+			const struct argument_field *field = &from->fields[j];
+
+			rule->mask[field->index] = field->mask;
+			rule->largest[field->index] = (1ULL << field->bits) - 1;
+			rule->shift[field->index] = shift;
+			shift += field->bits;
+		}
+		assign_rule(rule_of_call, from->call, FIRST_ARGUMENT_RULE + i);
+	}
+}
+
+static struct argument_row *argument_row_of(struct counts *counts, uint64_t key)
+{
+	const struct argument_rule *rule = &argument_rules[KEY_DETAIL(key) - FIRST_ARGUMENT_RULE];
+	uint32_t values[ARGUMENT_FIELDS];
+	uint64_t packed = KEY_VALUES(key);
+
+	for (int i = 0; i < ARGUMENT_FIELDS; packed >>= rule->fields[i++].bits)
+		values[i] = packed & ((1ULL << rule->fields[i].bits) - 1);
+	return counts_argument(counts, KEY_ABI(key), syscall_number(KEY_ABI(key), rule->call),
+			       values);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	return compare_values(*(const uint64_t *)left, *(const uint64_t *)right);
+}
 
 static int compare_counters(const void *left, const void *right)
 {
@@ -18,16 +74,12 @@ struct syscall_row *counters_call_row(struct counts *counts, uint64_t key)
 /* The kernel counts an attempt once, under its outcome. A failure comes on top of that. */
 static void add_outcome(struct outcomes *n, uint64_t key, uint64_t amount)
 {
-	uint64_t *const fields[] = {
-		[OUTCOME_FAILED] = &n->errors,
-		[OUTCOME_DENIED] = &n->denied,
-		[OUTCOME_INTERCEPTED] = &n->intercepted,
-	};
+	enum key_outcome outcome = KEY_OUTCOME(key);
 
-	if (KEY_OUTCOME(key) != OUTCOME_FAILED)
-		n->calls += amount;
-	if (KEY_OUTCOME(key) != OUTCOME_ENTERED)
-		*fields[KEY_OUTCOME(key)] += amount;
+	*(outcome < OUTCOME_FAILED ? &n->calls : &n->errors) += amount;
+	n->denied += outcome == OUTCOME_DENIED ? amount : 0;
+	n->intercepted += outcome == OUTCOME_INTERCEPTED ? amount : 0;
+	n->enosys += outcome == OUTCOME_ENOSYS ? amount : 0;
 }
 
 static void add_counter(struct counts *counts, const struct counter *counter, uint64_t growth)
@@ -40,6 +92,9 @@ static void add_counter(struct counts *counts, const struct counter *counter, ui
 		break;
 	case KEY_IOCTL:
 		add_outcome(&counts_ioctl(counts, KEY_NUMBER(key))->n, key, growth);
+		break;
+	case KEY_ARGUMENTS:
+		add_outcome(&argument_row_of(counts, key)->n, key, growth);
 		break;
 	case KEY_MARKER:
 		add_outcome(&counts_marker(counts, KEY_DETAIL(key), KEY_ABI(key),
@@ -68,7 +123,49 @@ static void add_counter(struct counts *counts, const struct counter *counter, ui
 	}
 }
 
-void counters_absorb(const struct record *record, counter_list *seen, struct counts *counts)
+/* The same for all the keys that go into one row, or 0 if the row needs no admitting. */
+static uint64_t open_row_of(uint64_t key)
+{
+	if (!key_is_open(key) || KEY_KIND(key) == KEY_KVM_EXIT)
+		return 0;
+	if (KEY_KIND(key) == KEY_IOCTL)
+		return ioctl_name(ABI_NATIVE, KEY_NUMBER(key)) ? 0
+							       : KEY(KEY_IOCTL, 0, KEY_NUMBER(key));
+	if (KEY_KIND(key) == KEY_ARGUMENTS)
+		return WITH_DETAIL(KEY(KEY_ARGUMENTS, KEY_ABI(key), 0), KEY_DETAIL(key)) |
+		       KEY_VALUES(key);
+	return KEY(KEY_CALL, KEY_ABI(key), KEY_NUMBER(key));
+}
+
+static bool admit(struct key_budget *budget, uint64_t key)
+{
+	uint64_t row = open_row_of(key);
+
+	if (row && budget->admitted.count < budget->limit)
+		return vec_find_or_insert(&budget->admitted, &row, compare_keys);
+	return !row || bsearch(&row, budget->admitted.items, budget->admitted.count, sizeof(row),
+			       compare_keys);
+}
+
+static void add_growth(struct trace_thread *thread, struct key_budget *budget,
+		       struct counter counter, uint64_t growth)
+{
+	uint64_t key = counter.key;
+	bool is_time = KEY_KIND(key) >= KEY_TIME_BUCKET;
+
+	if (!admit(budget, key)) {
+		budget->refused_calls += !is_time && KEY_OUTCOME(key) < OUTCOME_FAILED ? growth : 0;
+		if (key_has_values(key))
+			return;
+		counter.key = WITH_NUMBER(key, OTHER_NUMBER);
+	}
+	add_counter(&thread->counts, &counter, growth);
+	if (KEY_STAGE(key) != STAGE_PROGRAM && !is_time)
+		add_counter(&thread->launcher[KEY_STAGE(key) - STAGE_SETUP], &counter, growth);
+}
+
+void counters_absorb(const struct record *record, counter_list *seen, struct key_budget *budget,
+		     struct trace_thread *thread)
 {
 	for (uint32_t i = 0; i < record->status.counters_used; i++) {
 		const struct counter *counter = &record->counters[i];
@@ -76,7 +173,7 @@ void counters_absorb(const struct record *record, counter_list *seen, struct cou
 		struct counter *before = vec_find_or_insert(seen, &unseen, compare_counters);
 
 		if (counter->value > before->value) {
-			add_counter(counts, counter, counter->value - before->value);
+			add_growth(thread, budget, *counter, counter->value - before->value);
 			before->value = counter->value;
 		}
 	}

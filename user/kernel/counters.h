@@ -7,7 +7,19 @@
 /* What a thread's counters held when they were last read, sorted by key. */
 typedef VEC(struct counter) counter_list;
 
-/* Adds to `counts` what the record holds beyond `seen`, and updates `seen`. */
-void counters_absorb(const struct record *record, counter_list *seen, struct counts *counts);
+/* The made-up requests, values and numbers that one target may have rows for. */
+struct key_budget {
+	VEC(uint64_t) admitted;
+	size_t limit;
+	uint64_t refused_calls;
+};
+
+/* Adds to the thread what the record holds beyond `seen`, and updates `seen`. */
+void counters_absorb(const struct record *record, counter_list *seen, struct key_budget *budget,
+		     struct trace_thread *thread);
 /* The row of a KEY_CALL or of a time key. */
 struct syscall_row *counters_call_row(struct counts *counts, uint64_t key);
+
+/* Fills the tables by which the kernel side packs arguments into keys. */
+void counters_make_rules(struct call_rule rules[CALL_RULES],
+			 uint8_t rule_of_call[KEY_ABIS * RULED_NUMBERS]);

@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "kernel/counters.h"
+#include "kernel/filter_copies.h"
 
 #define KERNEL_MODE_DEAD 3
 
@@ -12,7 +13,7 @@ struct thread {
 	struct process *process;
 	TAILQ_ENTRY(thread) siblings;
 	counter_list seen;
-	struct counts untaken;
+	struct trace_thread untaken; /* only its counts are kept here */
 	uint32_t filters_taken, sweep;
 	bool ended, start_taken;
 	bool changed;	 /* since the last take */
@@ -34,13 +35,18 @@ struct process {
 
 struct target_tally {
 	uint32_t living, unfiltered, ended_rows;
+	bool has_launcher;
+	stack_ids launcher_stacks; /* what the threads that may be a launcher's began under */
+	struct key_budget keys;
 };
 
 struct thread_table {
 	void *living_threads, *processes_by_key; /* tsearch(3) trees */
 	TAILQ_HEAD(, process) processes;
-	uint32_t max_ended_rows, sweep;
+	uint32_t max_ended_rows, max_keys, sweep;
 	bool changed_only;
+	struct filter_copies filters;
+	uint32_t tallies_used;
 	struct target_tally tallies[TARGET_SLOTS];
 };
 
@@ -98,6 +104,8 @@ static struct thread *thread_for(struct thread_table *table, const struct thread
 	TAILQ_INSERT_TAIL(&thread->process->threads, thread, siblings);
 	index_item(thread, &table->living_threads, compare_thread_keys);
 	table->tallies[status->target].living++;
+	if (status->target >= table->tallies_used)
+		table->tallies_used = status->target + 1;
 	return thread;
 }
 
@@ -105,7 +113,7 @@ static void remove_thread(struct thread *thread)
 {
 	TAILQ_REMOVE(&thread->process->threads, thread, siblings);
 	vec_free(&thread->seen);
-	counts_free(&thread->untaken);
+	thread_free(&thread->untaken);
 	free(thread);
 }
 
@@ -113,7 +121,7 @@ static void remove_process(struct thread_table *table, struct process *process)
 {
 	tdelete(process, &table->processes_by_key, compare_process_keys);
 	TAILQ_REMOVE(&table->processes, process, neighbours);
-	counts_free(&process->folded.counts);
+	thread_free(&process->folded);
 	free(process);
 }
 
@@ -122,25 +130,42 @@ static void copy_comm(char to[COMM_SIZE], const char from[TASK_COMM_SIZE])
 	snprintf(to, COMM_SIZE, "%.*s", TASK_COMM_SIZE - 1, from);
 }
 
-static struct trace_thread take_thread(struct thread *thread, bool last)
+static void take_stacks(struct thread_table *table, const struct thread_status *status,
+			struct trace_thread *row)
+{
+	row->stack = filter_copies_find(&table->filters, status->filter_copy);
+	/* It may have been killed before we saw a filter that another thread gave it. */
+	if (filter_set_depth(&table->filters.set, row->stack) != status->filters ||
+	    row->seccomp_mode == SECCOMP_STATE_STRICT)
+		row->stack = STACK_UNKNOWN;
+	if (!(status->flags & KERNEL_WORKER))
+		stack_ids_add(status->stage == STAGE_PROGRAM
+				      ? &row->start_stacks
+				      : &table->tallies[status->target].launcher_stacks,
+			      filter_copies_find(&table->filters, status->start_copy));
+}
+
+static struct trace_thread take_thread(struct thread_table *table, struct thread *thread, bool last)
 {
 	const struct thread_status *status = &thread->status;
-	struct trace_thread row = {
-		.tid = (pid_t)status->tid,
-		.seccomp_mode = status->seccomp_mode,
-		.filters = status->filters,
-		.exited = thread->ended,
-		.counts = take(thread->untaken),
-	};
+	struct trace_thread row = take(thread->untaken);
 
+	row.tid = (pid_t)status->tid;
+	row.seccomp_mode = status->seccomp_mode;
+	row.filters = status->filters;
+	row.exited = thread->ended;
 	copy_comm(row.comm, status->comm);
 	if (status->seccomp_mode == KERNEL_MODE_DEAD)
 		row.seccomp_mode = status->filters ? SECCOMP_STATE_FILTER : SECCOMP_STATE_STRICT;
+	take_stacks(table, status, &row);
 	if (status->filters > thread->filters_taken)
 		row.filters_added = status->filters - thread->filters_taken;
 	thread->filters_taken += row.filters_added;
 	if (status->call_at_start && !thread->start_taken) {
 		counters_call_row(&row.counts, status->call_at_start)->in_flight_at_start++;
+		if (status->stage != STAGE_PROGRAM)
+			counters_call_row(&row.launcher[LAUNCH_SETUP], status->call_at_start)
+				->in_flight_at_start++;
 		thread->start_taken = true;
 	}
 	if (last && status->call_now && !thread->ended)
@@ -150,10 +175,8 @@ static struct trace_thread take_thread(struct thread *thread, bool last)
 
 static void fold(struct trace_thread *into, struct trace_thread row)
 {
-	into->folded += row.folded ?: 1;
-	into->filters_added += row.filters_added;
-	counts_add(&into->counts, &row.counts);
-	counts_free(&row.counts);
+	thread_fold(into, &row);
+	thread_free(&row);
 }
 
 static void set_unfiltered(struct thread_table *table, struct thread *thread, bool unfiltered)
@@ -184,7 +207,7 @@ static void retire(struct thread_table *table, struct thread *thread)
 		tally->ended_rows++;
 		return;
 	}
-	fold(&process->folded, take_thread(thread, false));
+	fold(&process->folded, take_thread(table, thread, false));
 	remove_thread(thread);
 	if (process->ended && TAILQ_EMPTY(&process->threads)) {
 		struct process_key exited = { .target = process->key.target };
@@ -194,15 +217,38 @@ static void retire(struct thread_table *table, struct thread *thread)
 	}
 }
 
+static struct thread *absorb(struct thread_table *table, const struct thread_status *status,
+			     const struct record *record)
+{
+	struct thread *thread = thread_for(table, status);
+
+	table->tallies[status->target].keys.limit = table->max_keys;
+	counters_absorb(record, &thread->seen, &table->tallies[status->target].keys,
+			&thread->untaken);
+	thread->changed = thread->process->changed = true;
+	return thread;
+}
+
+void thread_table_update_page(struct thread_table *table, const struct thread_status *status,
+			      const struct record *page)
+{
+	absorb(table, status, page);
+}
+
+void thread_table_add_filter(struct thread_table *table, const struct filter_record *record)
+{
+	filter_copies_add(&table->filters, record);
+}
+
+void thread_table_set_launcher(struct thread_table *table, uint32_t target, bool has_launcher)
+{
+	table->tallies[target].has_launcher = has_launcher;
+}
+
 void thread_table_update(struct thread_table *table, const struct record *record)
 {
-	struct thread *thread = thread_for(table, &record->status);
+	struct thread *thread = absorb(table, &record->status, record);
 
-	counters_absorb(record, &thread->seen, &thread->untaken);
-	thread->changed = thread->process->changed = true;
-	/* A spill page holds the status as it was when it was made. */
-	if (record->status.key.page)
-		return;
 	thread->status = record->status;
 	thread->sweep = table->sweep;
 	set_unfiltered(table, thread,
@@ -244,10 +290,24 @@ static int compare_pid_only(const void *left, const void *right)
 			      ((const struct process_key *)right)->pid - 1);
 }
 
-bool thread_table_has_process(const struct thread_table *table, pid_t pid)
+bool thread_table_find_process(const struct thread_table *table, pid_t pid, uint32_t *target)
 {
-	return tfind(&(struct process_key){ .pid = pid }, &table->processes_by_key,
-		     compare_pid_only);
+	struct process **found = tfind(&(struct process_key){ .pid = pid },
+				       &table->processes_by_key, compare_pid_only);
+
+	if (found)
+		*target = (*found)->key.target;
+	return found;
+}
+
+bool thread_table_is_living(const struct thread_table *table, const struct thread_key *key)
+{
+	return tfind(key, &table->living_threads, compare_thread_keys);
+}
+
+uint64_t thread_table_refused_keys(const struct thread_table *table, uint32_t target)
+{
+	return table->tallies[target].keys.refused_calls;
 }
 
 void thread_table_totals(const struct thread_table *table, struct trace_totals *totals,
@@ -261,7 +321,7 @@ void thread_table_totals(const struct thread_table *table, struct trace_totals *
 	TAILQ_FOREACH(process, &table->processes, neighbours) {
 		counts_add(&sum, &process->folded.counts);
 		TAILQ_FOREACH(thread, &process->threads, siblings) {
-			counts_add(&sum, &thread->untaken);
+			counts_add(&sum, &thread->untaken.counts);
 			*living += !thread->ended;
 		}
 	}
@@ -276,7 +336,20 @@ static int compare_threads(const void *left, const void *right)
 		       ?: compare_values(b->ended, a->ended) ?: compare_thread_keys(a, b);
 }
 
-static void take_process(const struct thread_table *table, struct process *process, bool last,
+/* Where no sandbox was entered, what might have been a launcher was the program. */
+static void dismiss_launcher(const struct target_tally *tally, struct trace_thread *row)
+{
+	bool had_share = !row->start_stacks.count;
+
+	array_each(stage, row->launcher) {
+		had_share |= !counts_empty(stage);
+		counts_free(stage);
+	}
+	for (size_t i = 0; had_share && i < tally->launcher_stacks.count; i++)
+		stack_ids_add(&row->start_stacks, tally->launcher_stacks.items[i]);
+}
+
+static void take_process(struct thread_table *table, struct process *process, bool last,
 			 struct trace_process *row)
 {
 	autovec VEC(struct thread *) threads = { 0 };
@@ -290,7 +363,7 @@ static void take_process(const struct thread_table *table, struct process *proce
 			*vec_push(&threads) = thread;
 	vec_sort(&threads, compare_threads);
 	vec_each(sorted, &threads) {
-		*vec_push(&row->threads) = take_thread(*sorted, last);
+		*vec_push(&row->threads) = take_thread(table, *sorted, last);
 		if ((*sorted)->ended)
 			remove_thread(*sorted);
 	}
@@ -299,6 +372,9 @@ static void take_process(const struct thread_table *table, struct process *proce
 		process->folded.exited = true;
 		*vec_push(&row->threads) = take(process->folded);
 	}
+	if (!table->tallies[row->target].has_launcher)
+		vec_each(taken, &row->threads)
+			dismiss_launcher(&table->tallies[row->target], taken);
 	row->exited = TAILQ_EMPTY(&process->threads);
 }
 
@@ -322,16 +398,21 @@ void thread_table_take(struct thread_table *table, bool last, struct trace *trac
 		if (TAILQ_EMPTY(&(*sorted)->threads))
 			remove_process(table, *sorted);
 	}
-	array_each(tally, table->tallies)
-		tally->ended_rows = 0;
+	for (uint32_t id = 0; id < table->tallies_used; id++) {
+		table->tallies[id].ended_rows = 0;
+		vec_free(&table->tallies[id].keys.admitted);
+		vec_free(&table->tallies[id].launcher_stacks);
+	}
+	filter_set_copy(&trace->filters, &table->filters.set);
 	trace_sum_threads(trace);
 }
 
-struct thread_table *thread_table_new(uint32_t max_ended_rows, bool changed_only)
+struct thread_table *thread_table_new(uint32_t max_ended_rows, uint32_t max_keys, bool changed_only)
 {
 	struct thread_table *table = xnew(struct thread_table);
 
 	table->max_ended_rows = max_ended_rows;
+	table->max_keys = max_keys;
 	table->changed_only = changed_only;
 	TAILQ_INIT(&table->processes);
 	return table;
@@ -347,5 +428,6 @@ void thread_table_free(struct thread_table **table)
 	thread_table_begin_sweep(*table);
 	thread_table_end_sweep(*table);
 	thread_table_take(*table, false, &rest);
+	filter_copies_free(&(*table)->filters);
 	free_pointee(table);
 }

@@ -9,10 +9,17 @@
 
 struct thread_table;
 
-struct thread_table *thread_table_new(uint32_t max_ended_rows, bool changed_only);
+struct thread_table *thread_table_new(uint32_t max_ended_rows, uint32_t max_keys,
+				      bool changed_only);
 void thread_table_free(struct thread_table **table);
 
 void thread_table_update(struct thread_table *table, const struct record *record);
+/* For a spill page, before the record whose status this is. */
+void thread_table_update_page(struct thread_table *table, const struct thread_status *status,
+			      const struct record *page);
+void thread_table_add_filter(struct thread_table *table, const struct filter_record *record);
+/* From here on, the target's calls outside the sandbox are a launcher's. */
+void thread_table_set_launcher(struct thread_table *table, uint32_t target, bool has_launcher);
 
 /* A thread with no record between these two has ended, and its last record was lost. */
 void thread_table_begin_sweep(struct thread_table *table);
@@ -20,8 +27,11 @@ void thread_table_end_sweep(struct thread_table *table);
 
 uint64_t thread_table_living(const struct thread_table *table, uint32_t target);
 uint64_t thread_table_unfiltered(const struct thread_table *table, uint32_t target);
-bool thread_table_has_process(const struct thread_table *table, pid_t pid);
+/* The calls whose request, value or number the target has had no row for. It never falls. */
+uint64_t thread_table_refused_keys(const struct thread_table *table, uint32_t target);
+bool thread_table_is_living(const struct thread_table *table, const struct thread_key *key);
+bool thread_table_find_process(const struct thread_table *table, pid_t pid, uint32_t *target);
 void thread_table_totals(const struct thread_table *table, struct trace_totals *totals,
 			 uint64_t *living);
-/* Fills the processes and counts. The last take adds the calls in flight. */
+/* Fills the processes, counts and filters. The last take adds the calls in flight. */
 void thread_table_take(struct thread_table *table, bool last, struct trace *trace);

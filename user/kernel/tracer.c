@@ -6,6 +6,11 @@
 #include "kernel/tracer_state.h"
 
 #define DRAIN_PERIOD_MS 100
+/* A target's threads together may have this many times the keys of one, up to the limit. */
+#define KEYS_PER_TARGET 4
+#define TARGET_KEY_LIMIT 32768
+
+_Static_assert((int)LOST_TO_BACKLOG == (int)LOSS_BACKLOG, "the causes must agree");
 
 static void *drain_until_stopped(void *context)
 {
@@ -40,15 +45,22 @@ static int start_drainer(struct tracer *tracer)
 int tracer_open(const struct tracer_options *options, struct tracer **opened)
 {
 	autotracer struct tracer *tracer = xnew(struct tracer);
+	uint64_t keys = KEYS_PER_TARGET * (uint64_t)(options->max_keys ?: TRACER_DEFAULT_KEYS);
 
 	tracer->options = *options;
 	tracer->table = thread_table_new(options->max_ended_rows ?: TRACER_DEFAULT_ENDED_ROWS,
+					 keys < TARGET_KEY_LIMIT ? keys : TARGET_KEY_LIMIT,
 					 options->changed_only);
-	tracer->stop_fd = -1;
+	tracer->stop_fd = tracer->call_links[0] = tracer->call_links[1] = -1;
 	tracer->all_from_exec = true;
 	tracer->taken_at = clock_now();
 	pthread_mutex_init(&tracer->lock, NULL);
 	TRY(tracer_load(tracer));
+	if (options->notices_births) {
+		TRY(tracer_survey(tracer));
+		tracer->bpf->bss->namespace_rules++;
+		tracer_admit_births(tracer);
+	}
 	if (!options->caller_drains)
 		TRY(start_drainer(tracer));
 	*opened = take(tracer);
@@ -101,15 +113,45 @@ static void take_losses(struct tracer *tracer, struct trace_target *row, struct 
 	struct target *target = &tracer->targets.items[row->id];
 	struct target_state *state = &tracer->states[row->id];
 	struct trace_losses total = {
-		.counts = shared_load(state->lost_counts),
 		.threads = shared_load(state->lost_threads) + target->refused_at_attach,
+		.by_cause[LOSS_KEYS] = thread_table_refused_keys(tracer->table, row->id),
 	};
 
-	row->lost.counts = total.counts - target->taken.counts;
+	for (int cause = 0; cause < LOST_TO_COUNT; cause++) {
+		total.by_cause[cause] += shared_load(state->lost_counts[cause]);
+		row->lost.by_cause[cause] = total.by_cause[cause] - target->taken.by_cause[cause];
+		row->lost.counts += row->lost.by_cause[cause];
+	}
 	row->lost.threads = total.threads - target->taken.threads;
 	target->taken = total;
-	trace->lost.counts += row->lost.counts;
-	trace->lost.threads += row->lost.threads;
+	losses_add(&trace->lost, &row->lost);
+}
+
+static void take_birth(const struct birth *birth, struct target_birth *taken)
+{
+	taken->pid = (pid_t)shared_load(birth->pid);
+	memcpy(taken->engine, birth->engine, sizeof(taken->engine) - 1);
+	memcpy(taken->engine_comm, birth->engine_comm, sizeof(taken->engine_comm) - 1);
+	memcpy(taken->command, birth->command, sizeof(taken->command) - 1);
+}
+
+/* Which are gone is decided first, so that the last counts of such a target are in this take. */
+static int collect_targets(struct tracer *tracer, bool last, struct trace *trace)
+{
+	bool gone[TARGET_SLOTS] = { false };
+
+	for (uint32_t id = 0; id < tracer->targets.count; id++)
+		gone[id] = tracer->targets.items[id].in_use && tracer_target_gone(tracer, id);
+	TRY(tracer_collect(tracer, last));
+	tracer_admit_births(tracer);
+	for (uint32_t id = 0; id < tracer->targets.count; id++) {
+		if (!tracer->targets.items[id].in_use)
+			continue;
+		*vec_push(&trace->targets) = (struct trace_target){ id, gone[id] };
+		thread_table_set_launcher(tracer->table, id,
+					  shared_load(tracer->states[id].has_launcher));
+	}
+	return 0;
 }
 
 static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
@@ -119,22 +161,25 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 		.mode = tracer->options.mode,
 		.native_abi = ABI_NATIVE,
 		.duration_ns = now - tracer->taken_at,
-		.start_observed = tracer->all_from_exec && tracer->targets.count,
+		.start_observed = tracer->all_from_exec && tracer->targets.count &&
+				  !tracer->options.notices_births,
 		.io_uring_measured = tracer->bpf->links.on_io_uring,
 		.kvm_exits_measured = tracer->bpf->links.on_kvm_exit,
+		.arguments_measured = true,
+		.enosys_measured = tracer->options.mode != TRACE_CALLS_ONLY,
+		.launcher_measured = tracer->options.records_launch,
+		.filters_recorded = tracer->options.records_launch,
+		.missed_births =
+			shared_load(tracer->bpf->bss->missed_births) - tracer->taken_missed_births,
 	};
 
 	TRY(tracer_skips(tracer, &skips));
-	/* Decided first, so that the last counts of a target that is gone are in this take. */
-	for (uint32_t id = 0; id < tracer->targets.count; id++)
-		if (tracer->targets.items[id].in_use)
-			*vec_push(&trace.targets) =
-				(struct trace_target){ id, tracer_target_gone(tracer, id) };
-	TRY(tracer_collect(tracer, last));
+	TRY(collect_targets(tracer, last, &trace));
 	thread_table_take(tracer->table, last, &trace);
-	trace.lost.counts = skips - tracer->taken_skips;
+	trace.lost.counts = trace.lost.by_cause[LOSS_SKIPPED] = skips - tracer->taken_skips;
 	vec_each(target, &trace.targets) {
 		take_losses(tracer, target, &trace);
+		take_birth(&tracer->states[target->id].birth, &target->birth);
 		target->threads = thread_table_living(tracer->table, target->id);
 		target->unfiltered_threads = thread_table_unfiltered(tracer->table, target->id);
 		target->gone = target->gone && tracer_target_gone(tracer, target->id);
@@ -142,6 +187,7 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 			tracer_release_target(tracer, target->id);
 	}
 	tracer->taken_skips = skips;
+	tracer->taken_missed_births += trace.missed_births;
 	tracer->taken_at = now;
 	tracer->all_from_exec = !tracer->targets.count;
 	*taken = take(trace);

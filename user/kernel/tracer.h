@@ -14,10 +14,11 @@ struct tracer;
 struct tracer_options {
 	enum trace_mode mode;
 	bool no_follow;
+	bool no_cgroups; /* no target will be a cgroup, which saves loading a program */
 	bool kvm_exits;
 	bool changed_only;	 /* a take leaves out the threads that have nothing new */
 	uint32_t max_threads;	 /* alive in each target */
-	uint32_t max_keys;	 /* ioctl requests and unknown numbers, for each thread */
+	uint32_t max_keys;	 /* requests, argument values and unknown numbers of a thread */
 	uint32_t max_ended_rows; /* for each target, in one take */
 	/*
 	 * If not 0, a call whose sixth argument is (cookie << 8 | marker) is also counted under

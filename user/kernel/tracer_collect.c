@@ -39,71 +39,84 @@ int tracer_iterate(struct bpf_link *iterator,
 	}
 }
 
-/* The state's last member is its record. */
-static const struct record *read_page(struct tracer *tracer, const struct thread_key *key,
-				      void *thread)
+/* A page is a whole thread state, whose last member is its record. */
+static bool read_page(struct tracer *tracer, const struct thread_key *key, struct record *record)
 {
 	const struct bpf_map *pages = tracer->bpf->maps.pages;
-	const struct record *record =
-		(void *)((char *)thread + bpf_map__value_size(pages) - sizeof(*record));
+	char state[THREAD_STATE_LIMIT];
 
-	if (bpf_map_lookup_elem(bpf_map__fd(pages), key, thread) < 0 ||
-	    memcmp(&record->status.key, key, sizeof(*key)) != 0)
-		return NULL;
-	return record;
+	if (bpf_map_lookup_elem(bpf_map__fd(pages), key, state) < 0)
+		return false;
+	memcpy(record, state + bpf_map__value_size(pages) - sizeof(*record), sizeof(*record));
+	return true;
+}
+
+static void delete_page(struct tracer *tracer, const struct thread_key *key, uint32_t target)
+{
+	if (bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.pages), key) < 0)
+		return;
+	shared_subtract(tracer->states[target].pages, 1);
+	shared_subtract(tracer->bpf->bss->pages_in_use, 1);
 }
 
 /*
- * The thread is counting meanwhile, and the kernel's copy may tear a value. Too low mends itself
- * at the next read; too high would stick, so each value is the lesser of two reads. If the page has
- * gone, its thread has ended and the ring has it.
+ * A living thread is counting meanwhile, and the kernel's copy may tear a value. Too low mends
+ * itself at the next read; too high would stick, so each value is the lesser of two reads.
  */
-static void consume_page(struct tracer *tracer, const struct thread_key *key)
+static void consume_page(struct tracer *tracer, const struct thread_status *status,
+			 const struct thread_key *key)
 {
-	autofree void *thread = xcalloc(1, bpf_map__value_size(tracer->bpf->maps.pages));
-	const struct record *read = read_page(tracer, key, thread);
-	struct record page;
+	struct record page, again;
 
-	if (!read)
+	if (!read_page(tracer, key, &page))
 		return;
-	page = *read;
-	read = read_page(tracer, key, thread);
-	if (!read || page.status.counters_used > PAGE_COUNTERS)
-		return;
-	for (uint32_t i = 0; i < page.status.counters_used; i++)
-		if (read->counters[i].value < page.counters[i].value)
-			page.counters[i].value = read->counters[i].value;
-	thread_table_update(tracer->table, &page);
+	if (status->flags & THREAD_ENDED)
+		delete_page(tracer, key, status->target);
+	else if (read_page(tracer, key, &again))
+		for (uint32_t i = 0; i < page.status.counters_used; i++)
+			if (again.counters[i].value < page.counters[i].value)
+				page.counters[i].value = again.counters[i].value;
+	thread_table_update_page(tracer->table, status, &page);
+}
+
+static void consume_record(struct tracer *tracer, const struct record *record)
+{
+	const struct thread_status *status = &record->status;
+
+	for (struct thread_key key = status->key; status->pages >> ++key.page;)
+		if (status->pages >> key.page & 1)
+			consume_page(tracer, status, &key);
+	thread_table_update(tracer->table, record);
 }
 
 static size_t consume_living(void *context, const void *data, size_t available)
 {
 	const struct thread_status *status = data;
-	struct tracer *tracer = context;
 	size_t size = sizeof(*status);
-	struct thread_key key;
 
 	if (available >= size)
 		size += status->counters_used * sizeof(struct counter);
 	if (available < size)
 		return 0;
-	thread_table_update(tracer->table, data);
-	for (key = status->key; status->pages >> ++key.page;)
-		if (status->pages >> key.page & 1)
-			consume_page(tracer, &key);
+	consume_record(context, data);
 	return size;
 }
 
-int tracer_consume_ended(void *context, void *data, size_t size)
+int tracer_consume_ring(void *context, void *data, size_t size)
 {
-	const struct thread_status *status = data;
+	const struct filter_record *filter = data;
+	const struct record *ended = data;
 	struct tracer *tracer = context;
 
-	if (size >= sizeof(*status)) {
-		thread_table_update(tracer->table, data);
-		__atomic_sub_fetch(&tracer->states[status->target].queued_bytes, size,
-				   __ATOMIC_RELAXED);
-	}
+	if (size < sizeof(*filter))
+		return 0;
+	if (filter->zero == 0)
+		thread_table_add_filter(tracer->table, filter);
+	else
+		consume_record(tracer, ended);
+	shared_subtract(tracer->states[filter->zero == 0 ? filter->target : ended->status.target]
+				.queued_bytes,
+			size);
 	return 0;
 }
 
@@ -114,7 +127,38 @@ static int read_ring(struct tracer *tracer)
 	return rc < 0 ? fail_host(-rc, "cannot read the ended threads: %s", strerror(-rc)) : 0;
 }
 
-/* The ring comes last: a thread's final record must follow whatever a walk said of it. */
+typedef VEC(struct thread_key) page_keys;
+
+static void list_pages(struct tracer *tracer, page_keys *keys)
+{
+	struct thread_key key;
+
+	for (void *previous = NULL;
+	     bpf_map_get_next_key(bpf_map__fd(tracer->bpf->maps.pages), previous, &key) == 0;
+	     previous = &key)
+		*vec_push(keys) = key;
+}
+
+/* The ring is read after the listing, since it has the filters of the threads that are listed. */
+static int read_ended(struct tracer *tracer)
+{
+	uint64_t parked = shared_load(tracer->bpf->bss->parked_exits);
+	autovec page_keys keys = { 0 };
+	struct record record;
+
+	if (parked != tracer->parked_exits_read)
+		list_pages(tracer, &keys);
+	TRY(read_ring(tracer));
+	tracer->parked_exits_read = parked;
+	vec_each(key, &keys)
+		if (!key->page && read_page(tracer, key, &record)) {
+			delete_page(tracer, key, record.status.target);
+			consume_record(tracer, &record);
+		}
+	return 0;
+}
+
+/* The ended come last: a thread's final record must follow whatever a walk said of it. */
 static int walk(struct tracer *tracer, bool adopts, bool every_thread)
 {
 	struct tracer_bpf *bpf = tracer->bpf;
@@ -123,7 +167,7 @@ static int walk(struct tracer *tracer, bool adopts, bool every_thread)
 	bpf->bss->walk_reports_all = every_thread;
 	bpf->bss->walk_adopted = bpf->bss->walk_out_of_memory = bpf->bss->walk_unsettled = 0;
 	TRY(tracer_iterate(bpf->links.walk_tasks, consume_living, tracer));
-	return read_ring(tracer);
+	return read_ended(tracer);
 }
 
 int tracer_adopt(struct tracer *tracer)
@@ -165,7 +209,7 @@ static int adopt_pending(struct tracer *tracer)
 	TRY(tracer_adopt(tracer));
 	vec_each(rule, &pending)
 		bpf_map_delete_elem(rules, rule);
-	__atomic_sub_fetch(&tracer->bpf->bss->pending, announced, __ATOMIC_RELEASE);
+	shared_subtract(tracer->bpf->bss->pending, announced);
 	return 0;
 }
 
@@ -182,27 +226,33 @@ static int walk_until_settled(struct tracer *tracer, bool *settled)
 	return 0;
 }
 
+/* Ends the threads whose last record was lost, and frees the spill pages that they left. */
 static int find_dropped_exits(struct tracer *tracer)
 {
-	uint64_t drops = 0;
+	uint64_t drops = shared_load(tracer->bpf->bss->dropped_exits);
+	autovec page_keys keys = { 0 };
+	struct record page;
 	bool settled;
 
-	for (size_t id = 0; id < tracer->targets.count; id++)
-		drops += shared_load(tracer->states[id].dropped_exits);
 	if (drops == tracer->settled_drops)
 		return 0;
+	list_pages(tracer, &keys);
 	thread_table_begin_sweep(tracer->table);
 	TRY(walk_until_settled(tracer, &settled));
-	if (settled) {
-		thread_table_end_sweep(tracer->table);
-		tracer->settled_drops = drops;
-	}
+	if (!settled)
+		return 0;
+	thread_table_end_sweep(tracer->table);
+	tracer->settled_drops = drops;
+	vec_each(key, &keys)
+		if (!thread_table_is_living(tracer->table, key) && read_page(tracer, key, &page))
+			delete_page(tracer, key, page.status.target);
 	return 0;
 }
 
 int tracer_catch_up(struct tracer *tracer)
 {
-	TRY(read_ring(tracer));
+	tracer_admit_births(tracer);
+	TRY(read_ended(tracer));
 	TRY(adopt_pending(tracer));
 	return find_dropped_exits(tracer);
 }

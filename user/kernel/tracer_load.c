@@ -1,17 +1,71 @@
 /* Loads and attaches the programs. Nothing is pinned, so it all goes when our descriptors do. */
 #include <bpf/bpf.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "kernel/counters.h"
 #include "kernel/doctor.h"
 #include "kernel/tracer_state.h"
 
 #define STATES_SIZE (TARGET_SLOTS * sizeof(struct target_state))
+/* The page map's size, for each thread that a target may have. One target can take half. */
+#define PAGES_PER_THREAD 4
+#define TIMED_PAGES_PER_THREAD 16
+#define FEWEST_PAGES 1024
+#define MOST_PAGES (1 << 22)
 
 _Static_assert(TRACER_TARGET_LIMIT == TARGET_SLOTS, "the limits must agree");
+
+/* The helper came to raw tracepoints together with their links' cookies. */
+static bool has_link_cookies(void)
+{
+	static const struct bpf_insn program[] = {
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_get_attach_cookie },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	autoclose int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "Dual MIT/GPL",
+					 program, ARRAY_SIZE(program), NULL);
+
+	return fd >= 0;
+}
+
+/* libbpf has this only from version 1.4 on. */
+static int attach_with_cookie(const struct bpf_program *program, const char *tracepoint,
+			      uint64_t cookie, int *link)
+{
+	struct {
+		uint64_t name;
+		uint32_t program, unused;
+		uint64_t cookie;
+	} request = { (uintptr_t)tracepoint, bpf_program__fd(program), 0, cookie };
+
+	*link = (int)syscall(SYS_bpf, BPF_RAW_TRACEPOINT_OPEN, &request, sizeof(request));
+	return *link < 0 ? error_negate(errno) : 0;
+}
+
+static uint32_t page_limit(const struct tracer_bpf__rodata *settings)
+{
+	uint64_t pages = (uint64_t)settings->max_threads *
+			 (settings->times_calls ? TIMED_PAGES_PER_THREAD : PAGES_PER_THREAD);
+
+	return pages < FEWEST_PAGES ? FEWEST_PAGES : pages < MOST_PAGES ? pages : MOST_PAGES;
+}
+
+static void set_engine_names(struct name_prefix prefixes[ENGINE_NAMES], const char *const *names)
+{
+	for (int i = 0; names && i < ENGINE_NAMES && names[i]; i++) {
+		size_t length = strnlen(names[i], sizeof(prefixes[i].text));
+
+		memcpy(prefixes[i].text, names[i], length);
+		memset(prefixes[i].mask, 0xff, length);
+	}
+}
 
 static void configure(struct tracer_bpf *bpf, const struct tracer_options *options)
 {
 	bool outcomes = options->mode != TRACE_CALLS_ONLY;
+	bool one_program = outcomes && has_link_cookies();
 
 	/* These are constants to the verifier, which removes the code that they turn off. */
 	bpf->rodata->counts_outcomes = outcomes;
@@ -21,8 +75,20 @@ static void configure(struct tracer_bpf *bpf, const struct tracer_options *optio
 	bpf->rodata->follow_children = !options->no_follow;
 	bpf->rodata->max_threads = options->max_threads ?: TRACER_DEFAULT_THREADS;
 	bpf->rodata->max_open_keys = options->max_keys ?: TRACER_DEFAULT_KEYS;
+	bpf->rodata->max_pages = page_limit(bpf->rodata);
+	bpf->rodata->records_launch = options->records_launch;
+	bpf->rodata->notices_births = options->notices_births;
+	set_engine_names(bpf->rodata->engine_names, options->engine_names);
+	counters_make_rules(bpf->rodata->call_rules, bpf->rodata->rule_of_call);
+	bpf_map__set_max_entries(bpf->maps.pages, bpf->rodata->max_pages);
 
-	bpf_program__set_autoload(bpf->progs.on_return, outcomes);
+	bpf_program__set_autoload(bpf->progs.on_call, one_program);
+	bpf_program__set_autoload(bpf->progs.on_enter, !one_program);
+	bpf_program__set_autoload(bpf->progs.on_return, outcomes && !one_program);
+	bpf_program__set_autoload(bpf->progs.on_exec,
+				  options->records_launch || options->notices_births);
+	bpf_program__set_autoload(bpf->progs.on_cgroup_move, !options->no_cgroups);
+	bpf_program__set_autoattach(bpf->progs.on_call, false);
 	bpf_program__set_autoload(bpf->progs.on_kvm_exit, bpf->rodata->counts_kvm_exits);
 	bpf_program__set_autoload(
 		bpf->progs.on_io_uring,
@@ -44,6 +110,12 @@ static int load(struct tracer *tracer)
 	configure(tracer->bpf, &tracer->options);
 	TRY(tracer_bpf__load(tracer->bpf));
 	TRY(tracer_bpf__attach(tracer->bpf));
+	if (bpf_program__autoload(tracer->bpf->progs.on_call)) {
+		TRY(attach_with_cookie(tracer->bpf->progs.on_call, "sys_enter", 0,
+				       &tracer->call_links[0]));
+		TRY(attach_with_cookie(tracer->bpf->progs.on_call, "sys_exit", 1,
+				       &tracer->call_links[1]));
+	}
 	if (tracer->bpf->rodata->counts_kvm_exits)
 		tracer->bpf->links.on_kvm_exit =
 			bpf_program__attach(tracer->bpf->progs.on_kvm_exit);
@@ -52,8 +124,8 @@ static int load(struct tracer *tracer)
 	if (states == MAP_FAILED)
 		return error_negate(errno);
 	tracer->states = states;
-	tracer->ring = ring_buffer__new(bpf_map__fd(tracer->bpf->maps.exit_ring),
-					tracer_consume_ended, tracer, NULL);
+	tracer->ring = ring_buffer__new(bpf_map__fd(tracer->bpf->maps.ring), tracer_consume_ring,
+					tracer, NULL);
 	return tracer->ring ? 0 : error_negate(errno);
 }
 
@@ -69,6 +141,8 @@ int tracer_load(struct tracer *tracer)
 
 void tracer_unload(struct tracer *tracer)
 {
+	array_each(link, tracer->call_links)
+		close_fd(link);
 	ring_buffer__free(tracer->ring);
 	if (tracer->states)
 		munmap(tracer->states, STATES_SIZE);

@@ -10,6 +10,7 @@
 
 struct target {
 	bool in_use;
+	bool spare;    /* handed to the kernel side, for the next sandbox that is born */
 	int cgroup_fd; /* -1 unless it is a cgroup */
 	VEC(struct rule_key) standing_rules;
 	uint64_t refused_at_attach;
@@ -23,7 +24,9 @@ struct tracer {
 	struct target_state *states; /* the kernel's array, mapped */
 	struct thread_table *table;
 	VEC(struct target) targets;
-	uint64_t taken_at, taken_skips, settled_drops;
+	uint64_t taken_at, taken_skips, taken_missed_births, settled_drops, parked_exits_read;
+	uint32_t spare_targets;
+	int call_links[2]; /* of on_call, or -1 */
 	bool all_from_exec;
 	pthread_mutex_t lock;
 	pthread_t drainer;
@@ -42,6 +45,7 @@ static inline void tracer_unlock(struct tracer **tracer)
 
 /* The kernel changes these at any time. */
 #define shared_load(lvalue) __atomic_load_n(&(lvalue), __ATOMIC_ACQUIRE)
+#define shared_subtract(lvalue, amount) __atomic_sub_fetch(&(lvalue), amount, __ATOMIC_RELEASE)
 
 int tracer_load(struct tracer *tracer);
 void tracer_unload(struct tracer *tracer);
@@ -52,7 +56,7 @@ int tracer_skips(struct tracer *tracer, uint64_t *skips);
 int tracer_iterate(struct bpf_link *iterator,
 		   size_t (*consume)(void *context, const void *data, size_t available),
 		   void *context);
-int tracer_consume_ended(void *tracer, void *data, size_t size);
+int tracer_consume_ring(void *tracer, void *data, size_t size);
 /* Reads the ring, and adopts the tasks that the kernel could not. */
 int tracer_catch_up(struct tracer *tracer);
 /* Brings the thread table up to date. */
@@ -60,5 +64,9 @@ int tracer_collect(struct tracer *tracer, bool every_thread);
 /* Walks until no task is left to adopt. */
 int tracer_adopt(struct tracer *tracer);
 
+/* A walk over all tasks, from which the kernel side learns our own PID namespace. */
+int tracer_survey(struct tracer *tracer);
+/* Takes on the targets that the kernel side has begun, and hands it spare ids for more. */
+void tracer_admit_births(struct tracer *tracer);
 bool tracer_target_gone(struct tracer *tracer, uint32_t id);
 void tracer_release_target(struct tracer *tracer, uint32_t id);

@@ -94,17 +94,49 @@ static int add_process(struct tracer *tracer, struct survey *survey, const struc
 	return add_standing_rule(tracer, spec->id, (struct rule_key){ RULE_NAMESPACE, container });
 }
 
+/* The lowest id from `first` on that is free, or TARGET_SLOTS. */
+static uint32_t free_id(struct tracer *tracer, uint32_t first)
+{
+	uint32_t id = first;
+
+	while (id < tracer->targets.count &&
+	       (tracer->targets.items[id].in_use || tracer->targets.items[id].spare))
+		id++;
+	if (id == tracer->targets.count && id < TARGET_SLOTS)
+		vec_push(&tracer->targets)->cgroup_fd = -1;
+	return id;
+}
+
 static int claim_id(struct tracer *tracer, uint32_t *id)
 {
-	for (*id = 0; *id < tracer->targets.count && tracer->targets.items[*id].in_use;)
-		++*id;
+	*id = free_id(tracer, 0);
 	if (*id == TARGET_SLOTS)
-		return fail_input(E2BIG, "more than the limit of %d targets", TARGET_SLOTS);
-	if (*id == tracer->targets.count)
-		(void)vec_push(&tracer->targets);
+		return fail_input(E2BIG, "more than the limit of %u targets",
+				  TARGET_SLOTS - tracer->spare_targets);
 	tracer->targets.items[*id].in_use = true;
-	tracer->targets.items[*id].cgroup_fd = -1;
 	return 0;
+}
+
+void tracer_admit_births(struct tracer *tracer)
+{
+	if (!tracer->options.notices_births)
+		return;
+	for (uint32_t id = 0; id < tracer->targets.count; id++) {
+		struct target *target = &tracer->targets.items[id];
+
+		if (target->spare && shared_load(tracer->states[id].birth.pid)) {
+			target->in_use = take(target->spare);
+			tracer->spare_targets--;
+		}
+	}
+	for (uint32_t id = 0; tracer->spare_targets < SPARE_TARGETS; tracer->spare_targets++) {
+		id = free_id(tracer, id);
+		if (id == TARGET_SLOTS ||
+		    bpf_map_update_elem(bpf_map__fd(tracer->bpf->maps.spare_targets), NULL, &id,
+					BPF_ANY) < 0)
+			return;
+		tracer->targets.items[id].spare = true;
+	}
 }
 
 static int add_rules(struct tracer *tracer, struct survey *survey, struct target_spec *spec)
@@ -137,9 +169,17 @@ static void note_missing(struct tracer *tracer, const struct survey *survey,
 		const struct task_survey *task = find_task(survey, spec->pids[i]);
 
 		if (!task ||
-		    (!over_limit && !thread_table_has_process(tracer->table, (pid_t)task->pid)))
+		    (!over_limit &&
+		     !thread_table_find_process(tracer->table, (pid_t)task->pid, &(uint32_t){ 0 })))
 			spec->missing = spec->pids[i];
 	}
+}
+
+int tracer_survey(struct tracer *tracer)
+{
+	scoped(survey_free) struct survey survey = { 0 };
+
+	return tracer_iterate(tracer->bpf->links.survey_tasks, consume_task, &survey);
 }
 
 int tracer_add(struct tracer *tracer, struct target_spec *targets, size_t count)
@@ -169,6 +209,18 @@ int tracer_add_pids(struct tracer *tracer, const pid_t *pids, size_t count)
 	return spec.missing ? fail_input(ESRCH, "no living process has PID %d", spec.missing) : 0;
 }
 
+bool tracer_target_of(struct tracer *tracer, pid_t pid, uint32_t *id)
+{
+	TRACER_LOCK(tracer);
+
+	for (*id = 0; *id < tracer->targets.count; ++*id)
+		if (shared_load(tracer->states[*id].birth.pid) == (uint64_t)pid &&
+		    shared_load(tracer->states[*id].born) > 0)
+			return true;
+	return thread_table_find_process(tracer->table, pid, id) &&
+	       thread_table_living(tracer->table, *id);
+}
+
 /* An empty cgroup may be filled again, so it is there until it is removed. */
 bool tracer_target_gone(struct tracer *tracer, uint32_t id)
 {
@@ -196,5 +248,7 @@ void tracer_release_target(struct tracer *tracer, uint32_t id)
 	close_fd(&target->cgroup_fd);
 	target->taken.threads -= take(target->refused_at_attach);
 	tracer->states[id].threads = 0;
+	tracer->states[id].has_launcher = false;
+	tracer->states[id].birth = (struct birth){ 0 };
 	target->in_use = false;
 }

@@ -37,7 +37,7 @@ stack_id filter_set_push(struct filter_set *set, stack_id below, const struct so
 	return (stack_id)set->stacks.count - 1;
 }
 
-static size_t depth_of(const struct filter_set *set, stack_id id)
+size_t filter_set_depth(const struct filter_set *set, stack_id id)
 {
 	size_t depth = 0;
 
@@ -46,20 +46,9 @@ static size_t depth_of(const struct filter_set *set, stack_id id)
 	return depth;
 }
 
-stack_id filter_set_bottom(const struct filter_set *set, stack_id id, size_t depth)
-{
-	size_t height = depth_of(set, id);
-
-	if (!depth || height < depth)
-		return depth ? STACK_UNKNOWN : STACK_EMPTY;
-	for (; height > depth; height--)
-		id = set->stacks.items[id].below;
-	return id;
-}
-
 bool filter_set_get(const struct filter_set *set, stack_id id, filter_stack *stack)
 {
-	size_t depth = depth_of(set, id);
+	size_t depth = filter_set_depth(set, id);
 
 	while (stack->count < depth)
 		(void)vec_push(stack);

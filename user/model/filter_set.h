@@ -34,8 +34,7 @@ struct filter_set {
 /* The stack of `code` on top of `below`. It is STACK_UNKNOWN if that is, or past a limit. */
 stack_id filter_set_push(struct filter_set *set, stack_id below, const struct sock_filter *code,
 			 size_t length);
-/* The oldest `depth` filters of a stack; STACK_UNKNOWN if it has fewer. */
-stack_id filter_set_bottom(const struct filter_set *set, stack_id id, size_t depth);
+size_t filter_set_depth(const struct filter_set *set, stack_id id);
 /* Fills an empty stack with a copy. False for STACK_UNKNOWN. */
 bool filter_set_get(const struct filter_set *set, stack_id id, filter_stack *stack);
 void filter_set_copy(struct filter_set *to, const struct filter_set *from);
