@@ -121,8 +121,7 @@ static __always_inline bool within_share(__s64 held, __s64 left)
 
 static __always_inline __u64 hash_of(__u64 key)
 {
-	/* A product's top bits hardly depend on the factor's, which is where a key has its kind. */
-	return (key ^ key >> 32) * 0x9e3779b97f4a7c15ULL;
+	return key * 0x9e3779b97f4a7c15ULL;
 }
 
 static __always_inline void apply(struct thread_state *owner, struct counter *counter, __u32 kind,

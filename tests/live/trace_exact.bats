@@ -162,6 +162,15 @@ load ../lib/trace
 	assert_json "$OUT" '[.syscalls[] | select(.name == "ioctl" or .name == "getppid").calls]' '[1000,5]'
 }
 
+@test "made-up keys are bounded for a thread and for its target, and the totals hold" {
+	for limit in 50 250; do
+		TRACE_FLAGS="--latency --max-keys $limit" trace_fixture known_tasks inventive-children 20
+		assert_json "$OUT" "[(.lost_by | keys), (.ioctls | length) + ([.syscalls[] | select(.nr > 9999)] | length) <= 4 * $limit,
+			([.syscalls[] | select(.name | startswith(\"syscall_\"))] | (map(.calls), map(.errors), map(.wall_ns.timed // 0)) | add),
+			(.syscalls[] | select(.name == \"ioctl\").calls)]" '[["keys"],true,2000,2000,2000,2000]'
+	done
+}
+
 @test "keys beyond a thread's own page are exact" {
 	trace_fixture known_calls distinct-ioctls 1000
 	assert_json "$OUT" '[.complete, (.ioctls | length), .ioctls[0].name]' "[true,1000,\"_IOWR('z', 0x00, 8)\"]"

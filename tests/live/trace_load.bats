@@ -32,7 +32,7 @@ load ../lib/trace
 	mkdir quiet
 	cd quiet
 	hold "$FIXTURES/known_calls" gated 42
-	attach -p "$flood,$TARGET" --max-ended 1
+	attach -p "$flood,$TARGET" --max-ended 1 --max-threads 100
 	kill -STOP "$TRACER"
 	(cd .. && go)
 	wait "$flood"
@@ -43,7 +43,22 @@ load ../lib/trace
 	assert_getppids ".processes[] | select(.pid == $TARGET)" '[42]'
 	# Each child makes fchdir, its error and exit_group. The parent's record may be lost as well.
 	assert_json "$OUT" '(16000 - (.syscalls[] | select(.name == "fchdir").calls)) * 3 |
-		[. > 0, . <= '"$(jq .lost "$OUT")"']' '[true,true]'
+		[. > 0, . <= '"$(jq .lost_by.backlog "$OUT")"']' '[true,true]'
+	assert_json "$OUT" '.lost_by | keys' '["backlog"]'
+}
+
+# bats test_tags=slow
+@test "10,000 timed threads that end together, unread, are exact, and their document reads back" {
+	hold "$FIXTURES/known_tasks" varied-crowd 10000
+	attach -p "$TARGET" --latency
+	kill -STOP "$TRACER"
+	go
+	wait "$TARGET"
+	kill -CONT "$TRACER"
+	finish
+	assert_json "$OUT" '[.complete, ([.syscalls[] | select(.nr >= 600) | [.calls, .errors, .wall_ns.timed]] | length, unique),
+		([.processes[].threads[] | .folded // 1] | add)]' '[true,30,[[10000,10000,10000]],10001]'
+	sandgauge profile "$OUT" -o profile.json
 }
 
 @test "attaching to a process that churns threads and children invents nothing and ends with it" {

@@ -39,6 +39,26 @@ static void plan_target(struct plan *plan, struct attachment *attachment, const 
 		(struct attached_target){ .pid = spec.pid_count ? spec.pids[0] : 0, .name = name };
 }
 
+/* These only ask a daemon, whose containers are no descendants of theirs. */
+static void warn_of_daemon(char *const *command)
+{
+	static const char *const clients[] = {
+		"docker", "docker-compose", "podman-remote", "nerdctl", "ctr", "crictl", "kubectl"
+	};
+	static const char *const verbs[] = { "run", "exec", "start", "restart", "up", "build" };
+	const char *name = basename(command[0]);
+	bool is_client = false, starts_something = false;
+
+	array_each(client, clients)
+		is_client |= streq(name, *client);
+	while (*++command)
+		array_each(verb, verbs)
+			starts_something |= streq(*command, *verb);
+	if (is_client && starts_something)
+		notice("only the %s client is traced, since a daemon starts the container: use --container NAME for one that is running, or --cgroup with the container's --cgroup-parent to see it from its start",
+		       name);
+}
+
 static int plan_targets(const struct target_settings *settings, const struct invocation *call,
 			struct plan *plan, struct attachment *attachment)
 {
@@ -56,6 +76,8 @@ static int plan_targets(const struct target_settings *settings, const struct inv
 	}
 	if (call->program) {
 		TRY(launch_prepare(call->program, &attachment->launch));
+		if (!plan->specs.count)
+			warn_of_daemon(call->program);
 		plan_target(plan, attachment, call->program[0],
 			    (struct target_spec){ &attachment->launch.pid, 1, .from_exec = true });
 	}

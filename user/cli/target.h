@@ -39,7 +39,7 @@ struct target_settings {
 	{ "max-threads", 0, "N", &option_count, offsetof(settings, target.max_threads), \
 	  "living threads followed in each target (32768)" }, \
 	{ "max-keys", 0, "N", &option_count, offsetof(settings, target.max_keys), \
-	  "ioctl requests and unknown syscall numbers kept for each thread (1024)" }, \
+	  "ioctl requests, argument values and unknown numbers kept for each thread (1024)" }, \
 	{ "max-ended", 0, "N", &option_count, offsetof(settings, target.max_ended_rows), \
 	  "ended threads of each target that keep a row of their own (4096)" }
 /* clang-format on */

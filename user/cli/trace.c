@@ -188,10 +188,11 @@ static const struct command trace_command = {
 	.usage =
 		"[OPTION...] -p PID[,PID...] | --cgroup PATH | --container NAME\n[OPTION...] -- COMMAND [ARG...]",
 	.description =
-		"Counts syscalls, errors, seccomp denials, ioctl requests and io_uring operations for each\n"
-		"thread, in the kernel and without stopping the target. A target takes in its descendants and,\n"
-		"if it is a container's init, whatever is later run in that container. The trace ends when the\n"
-		"target is gone, after --duration, or on Ctrl-C. With a COMMAND, the exit status is the command's.",
+		"Counts syscalls, errors, seccomp denials, ioctl requests, the arguments that choose kernel\n"
+		"code, and io_uring operations for each thread. It does so in the kernel, without stopping the\n"
+		"target. A target takes in its descendants and, if it is a container's init, whatever is later\n"
+		"run in that container. The trace ends when the target is gone, after --duration, or on Ctrl-C.\n"
+		"With a COMMAND, the exit status is the command's.",
 	.examples = "# Ten seconds of a running VMM, one table for each kind of thread\n"
 		    "sudo sandgauge trace -p 4242 -d 10s --threads\n"
 		    "# In place of strace -f -c\n"

@@ -1,5 +1,7 @@
 #include "model/trace_compare.h"
 
+#include <sys/param.h>
+
 #include "model/event_names.h"
 #include "model/ioctl_names.h"
 #include "model/trace_document.h"
@@ -13,7 +15,7 @@ enum reach {
 
 struct sighting {
 	enum change_kind kind;
-	char name[64];
+	char name[sizeof(struct argument_label)];
 	enum reach before, after;
 };
 
@@ -35,11 +37,12 @@ static void sight(sighting_list *sightings, bool is_new, enum change_kind kind, 
 	struct sighting *sighting = vec_push(sightings);
 
 	sighting->kind = kind;
-	snprintf(sighting->name, sizeof(sighting->name), "%.63s", name);
+	snprintf(sighting->name, sizeof(sighting->name), "%s", name);
 	*(is_new ? &sighting->after : &sighting->before) = reach;
 }
 
-static void collect(const struct trace *trace, bool is_new, sighting_list *sightings)
+static void collect(const struct trace *trace, bool is_new, bool with_arguments,
+		    sighting_list *sightings)
 {
 	vec_each(row, &trace->counts.syscalls) {
 		struct outcomes n = row->n;
@@ -56,6 +59,10 @@ static void collect(const struct trace *trace, bool is_new, sighting_list *sight
 		snprintf(number, sizeof(number), "0x%x", row->request);
 		sight(sightings, is_new, CHANGE_IOCTL, name ?: number, &row->n);
 	}
+	if (with_arguments)
+		vec_each(row, &trace->counts.arguments)
+			sight(sightings, is_new, CHANGE_SYSCALL,
+			      argument_label(row->abi, row->nr, row->values).text, &row->n);
 	vec_each(row, &trace->counts.io_uring) {
 		autofree char *name = xasprintf("io_uring:%s", io_uring_op_label(row->code).text);
 
@@ -85,14 +92,15 @@ static void compare_calls(struct diff *diff, const struct trace *old, const stru
 	autovec sighting_list sightings = { 0 };
 	struct sighting merged = { 0 };
 
-	collect(old, false, &sightings);
-	collect(new, true, &sightings);
+	collect(old, false, new->arguments_measured, &sightings);
+	collect(new, true, old->arguments_measured, &sightings);
 	vec_sort(&sightings, compare_sightings);
 	vec_each(sighting, &sightings) {
 		merged.kind = sighting->kind;
 		memcpy(merged.name, sighting->name, sizeof(merged.name));
-		merged.before = sighting->before ?: merged.before;
-		merged.after = sighting->after ?: merged.after;
+		/* One argument value has the same name on every ABI. */
+		merged.before = MAX(sighting->before, merged.before);
+		merged.after = MAX(sighting->after, merged.after);
 		if (sighting + 1 < sightings.items + sightings.count &&
 		    compare_sightings(sighting, sighting + 1) == 0)
 			continue;
@@ -121,6 +129,8 @@ static bool check_coverage(struct diff *diff, const struct trace *old, const str
 		  trace_has_outcomes(old) && !trace_has_outcomes(new) },
 		{ "io_uring", "the new trace did not count io_uring operations, as the old one did",
 		  old->counts.io_uring.count && !new->io_uring_measured },
+		{ "arguments", "the new trace did not count arguments, as the old one did",
+		  old->counts.arguments.count && !new->arguments_measured },
 	};
 	bool whole = true;
 
@@ -131,6 +141,9 @@ static bool check_coverage(struct diff *diff, const struct trace *old, const str
 			diff_unmeasured(diff, OBSERVED_KINDS, item, "%s", gap->text);
 		whole &= !gap->found;
 	}
+	if (new->counts.arguments.count && !old->arguments_measured)
+		diff_note(diff, "The old %s did not count arguments, so only calls are compared.",
+			  workload ? "audit" : "trace");
 	return whole;
 }
 

@@ -10,7 +10,7 @@
 
 /* A line of any of the tables. */
 struct line {
-	struct short_text name;
+	char name[sizeof(struct argument_label)];
 	struct outcomes n;
 	const struct latency *latency;
 	uint64_t weight; /* what the bar shows */
@@ -26,6 +26,15 @@ struct short_text trace_call_label(const struct trace *trace, const struct sysca
 		return name;
 	snprintf(label.text, sizeof(label.text), "%.60s [%s]", name.text, abi_name(row->abi));
 	return label;
+}
+
+static struct line *add_line(line_list *lines, const char *name, struct outcomes n)
+{
+	struct line *line = vec_push(lines);
+
+	*line = (struct line){ .n = n, .weight = n.calls };
+	snprintf(line->name, sizeof(line->name), "%s", name);
+	return line;
 }
 
 static void count_cell(struct table *table, enum tone tone, uint64_t count)
@@ -76,7 +85,7 @@ static void print_lines(const char *heading, const char *unit, const line_list *
 	table_left_column(&table, "");
 
 	vec_each(line, lines) {
-		table_cell(&table, line->n.denied ? TONE_BAD : TONE_PLAIN, "%s", line->name.text);
+		table_cell(&table, line->n.denied ? TONE_BAD : TONE_PLAIN, "%s", line->name);
 		count_cell(&table, TONE_PLAIN, line->n.calls);
 		if (sum.errors)
 			count_cell(&table, TONE_WARN, line->n.errors);
@@ -99,7 +108,7 @@ static int compare_weights(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
 
-	return compare_values(b->weight, a->weight) ?: strcmp(a->name.text, b->name.text);
+	return compare_values(b->weight, a->weight) ?: strcmp(a->name, b->name);
 }
 
 static void print_syscalls(const struct trace *trace, const struct counts *counts,
@@ -111,10 +120,12 @@ static void print_syscalls(const struct trace *trace, const struct counts *count
 	autovec line_list lines = { 0 };
 
 	trace_sort_rows(counts, order, &rows);
-	vec_each(row, &rows)
-		*vec_push(&lines) =
-			(struct line){ trace_call_label(trace, *row), (*row)->n, (*row)->latency,
-				       trace_column_value(*row, weight) };
+	vec_each(row, &rows) {
+		struct line *line = add_line(&lines, trace_call_label(trace, *row).text, (*row)->n);
+
+		line->latency = (*row)->latency;
+		line->weight = trace_column_value(*row, weight);
+	}
 	print_lines("syscall", "calls", &lines, indent, out);
 }
 
@@ -124,10 +135,19 @@ static void print_ioctls(const struct trace *trace, const struct counts *counts,
 	autovec line_list lines = { 0 };
 
 	vec_each(row, &counts->ioctls)
-		*vec_push(&lines) = (struct line){ ioctl_label(trace->native_abi, row->request),
-						   row->n, .weight = row->n.calls };
+		add_line(&lines, ioctl_label(trace->native_abi, row->request).text, row->n);
 	vec_sort(&lines, compare_weights);
 	print_lines("ioctl request", "calls", &lines, indent, out);
+}
+
+static void print_arguments(const struct counts *counts, int indent, FILE *out)
+{
+	autovec line_list lines = { 0 };
+
+	vec_each(row, &counts->arguments)
+		add_line(&lines, argument_label(row->abi, row->nr, row->values).text, row->n);
+	vec_sort(&lines, compare_weights);
+	print_lines("by argument", "calls", &lines, indent, out);
 }
 
 static void print_events(const char *heading, const event_rows *rows,
@@ -136,8 +156,7 @@ static void print_events(const char *heading, const event_rows *rows,
 	autovec line_list lines = { 0 };
 
 	vec_each(row, rows)
-		*vec_push(&lines) =
-			(struct line){ label(row->code), { row->count }, .weight = row->count };
+		add_line(&lines, label(row->code).text, (struct outcomes){ row->count });
 	vec_sort(&lines, compare_weights);
 	print_lines(heading, "count", &lines, indent, out);
 }
@@ -171,6 +190,7 @@ void trace_tables_print(const struct trace *trace, const struct counts *counts,
 {
 	print_syscalls(trace, counts, order ?: COLUMN_CALLS, indent, out);
 	print_ioctls(trace, counts, indent, out);
+	print_arguments(counts, indent, out);
 	print_events("io_uring operation", &counts->io_uring, io_uring_op_label, indent, out);
 	print_events("KVM exit to user space", &counts->kvm_exits, kvm_exit_label, indent, out);
 	print_in_flight(trace, counts, indent, out);

@@ -1,6 +1,9 @@
 #include "report/trace/text.h"
 
+#include <sys/param.h>
+
 #include "base/buffer.h"
+#include "base/phrase.h"
 #include "page/table.h"
 #include "report/trace/tables.h"
 
@@ -193,19 +196,53 @@ static void print_group(const struct trace *trace, const struct group *group,
 
 char *trace_loss_warning(const struct trace *trace)
 {
-	struct buffer text = { 0 };
+	static const char *const causes[LOSS_CAUSES] = {
+		[LOSS_KEYS] =
+			"to the limit on requests, argument values and unknown numbers; the totals have them (see --max-keys)",
+		[LOSS_MEMORY] =
+			"for want of kernel memory (--max-threads sets how much is allowed)",
+		[LOSS_BACKLOG] =
+			"because too many ended threads were waiting to be read (--max-threads sets how many may)",
+		[LOSS_SKIPPED] =
+			"because the kernel skipped our program, or could not find its thread",
+	};
+	scoped(string_list_free) string_list parts = { 0 };
+	uint64_t unexplained = trace->lost.counts;
+	autofree char *list = NULL;
 
 	if (trace_complete(trace))
 		return NULL;
-	buffer_printf(&text, "incomplete, so a missing row proves nothing:");
-	if (trace->lost.counts)
-		buffer_printf(&text, " %s count%s lost (see --max-keys)%s",
-			      format_count(trace->lost.counts).text, plural(trace->lost.counts),
-			      trace->lost.threads ? "," : "");
+	for (int cause = 0; cause < LOSS_CAUSES; cause++) {
+		uint64_t lost = MIN(trace->lost.by_cause[cause], unexplained);
+
+		if (lost)
+			say(&parts, "%s lost %s", counted(lost, "count", "counts").text,
+			    causes[cause]);
+		unexplained -= lost;
+	}
+	if (unexplained)
+		say(&parts, "%s lost", counted(unexplained, "count", "counts").text);
 	if (trace->lost.threads)
-		buffer_printf(&text, " %s thread%s not followed (see --max-threads)",
-			      format_count(trace->lost.threads).text, plural(trace->lost.threads));
-	return text.data;
+		say(&parts, "%s not followed (see --max-threads)",
+		    counted(trace->lost.threads, "thread", "threads").text);
+	list = join(&parts, ", and ");
+	return xasprintf("incomplete, so a missing row proves nothing: %s", list);
+}
+
+static void print_launcher(const struct trace *trace, uint64_t all_calls, FILE *out)
+{
+	scoped(counts_free) struct counts program = { 0 };
+	struct trace_totals totals;
+
+	if (!trace_has_launcher(trace))
+		return;
+	vec_each(process, &trace->processes)
+		vec_each(thread, &process->threads)
+			thread_add_program_counts(&program, thread);
+	totals = counts_totals(&program);
+	fprintf(out, "%s were a launcher's; the program that it started made %s, %s distinct\n",
+		format_count(all_calls - totals.n.calls).text, format_count(totals.n.calls).text,
+		format_count(totals.distinct).text);
 }
 
 static bool uses_io_uring(const struct trace *trace)
@@ -234,6 +271,7 @@ static void print_heading(const struct trace *trace, const group_list *groups, F
 		       format_count(processes).text, processes == 1 ? "" : "es",
 		       format_duration(trace->duration_ns).text);
 	print_totals(trace, &totals, out);
+	print_launcher(trace, totals.n.calls, out);
 	if (trace->selection)
 		terminal_print(out, TONE_WARN, "Only these calls are shown: %s\n",
 			       trace->selection);
