@@ -3,7 +3,6 @@
 
 #include "bpf/membership.h"
 
-const volatile bool notices_births = false;
 const volatile struct name_prefix engine_names[ENGINE_NAMES] = {};
 
 __u64 missed_births;
@@ -56,7 +55,7 @@ static __always_inline void claim_namespace(struct task_struct *init, __u32 targ
  * The caller adopts the task and then calls finish_birth(). Until then the target counts one
  * thread too many, so that user space cannot find it gone.
  */
-static __always_inline int begin_birth(struct task_struct *task)
+static __always_inline int begin_birth(struct task_struct *task, bool has_launcher)
 {
 	struct task_struct *engine = bpf_get_current_task_btf();
 	struct target_state *target;
@@ -73,6 +72,7 @@ static __always_inline int begin_birth(struct task_struct *task)
 	bpf_probe_read_kernel_str(target->birth.engine, sizeof(target->birth.engine),
 				  executable_name(engine));
 	bpf_get_current_comm(target->birth.engine_comm, TASK_COMM_SIZE);
+	target->has_launcher = has_launcher;
 	atomic_add(target->born, 1);
 	atomic_add(target->birth.pid, number_at(BPF_CORE_READ(task, thread_pid), own_level));
 	return (int)id;

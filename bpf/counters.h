@@ -65,7 +65,7 @@ _Static_assert(sizeof(struct thread_state) <= THREAD_STATE_LIMIT,
 	       "a thread's state has outgrown its allocation");
 
 const volatile __u32 max_open_keys = 1, max_pages = 1;
-const volatile bool records_launch = false;
+const volatile bool records_launch = false, notices_births = false;
 
 __s64 pages_in_use;
 

@@ -43,7 +43,9 @@ static __always_inline void notice_program(struct task_struct *task, struct thre
 {
 	struct thread_status *status = &thread->record.status;
 
-	if (status->stage == STAGE_PROGRAM || !has_entered_sandbox(task, &thread->began_in))
+	/* A target that was noticed at birth is known to be a sandbox. */
+	if (status->stage == STAGE_PROGRAM ||
+	    (records_launch && !has_entered_sandbox(task, &thread->began_in)))
 		return;
 	copy_filters(task, status);
 	status->start_copy = status->filter_copy;

@@ -21,7 +21,7 @@ int BPF_PROG(on_new_task, struct task_struct *task, unsigned long clone_flags)
 	if (target < 0)
 		target = target_by_place(task);
 	if (target < 0 && notices_births && is_namespace_init(task)) {
-		target = begin_birth(task);
+		target = begin_birth(task, true);
 		is_birth = true;
 	}
 	if (target < 0)
@@ -44,12 +44,11 @@ int BPF_PROG(on_exec)
 	if (stopped)
 		return 0;
 	if (thread && target) {
-		if (records_launch)
-			notice_program(task, thread, target);
+		notice_program(task, thread, target);
 		if (notices_births && target->birth.pid && !target->birth.command[0])
 			bpf_get_current_comm(target->birth.command, TASK_COMM_SIZE);
 	} else if (notices_births && runs_an_engine(task)) {
-		int born = begin_birth(task);
+		int born = begin_birth(task, false);
 
 		if (born >= 0) {
 			adopt_new(task, born, ADOPTER_EXEC);

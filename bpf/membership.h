@@ -200,7 +200,7 @@ static __always_inline enum adoption adopt(struct task_struct *task, __u32 targe
 	status->target = target_id;
 	status->filters_at_start = status->filters;
 	template->phase = phase;
-	if (records_launch)
+	if (records_launch || notices_births)
 		begin_launch(task, template, adopter);
 	template->counts_as_born = adopter != ADOPTER_WALK &&adopter != ADOPTER_CGROUP;
 

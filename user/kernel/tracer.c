@@ -167,7 +167,8 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 		.kvm_exits_measured = tracer->bpf->links.on_kvm_exit,
 		.arguments_measured = true,
 		.enosys_measured = tracer->options.mode != TRACE_CALLS_ONLY,
-		.launcher_measured = tracer->options.records_launch,
+		.launcher_measured =
+			tracer->options.records_launch || tracer->options.notices_births,
 		.filters_recorded = tracer->options.records_launch,
 		.missed_births =
 			shared_load(tracer->bpf->bss->missed_births) - tracer->taken_missed_births,
@@ -177,6 +178,7 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 	TRY(collect_targets(tracer, last, &trace));
 	thread_table_take(tracer->table, last, &trace);
 	trace.lost.counts = trace.lost.by_cause[LOSS_SKIPPED] = skips - tracer->taken_skips;
+	trace.lost.threads = trace.missed_births;
 	vec_each(target, &trace.targets) {
 		take_losses(tracer, target, &trace);
 		take_birth(&tracer->states[target->id].birth, &target->birth);

@@ -161,7 +161,7 @@ struct trace {
 	bool launcher_measured; /* if so, and no thread has a launcher's calls, there was none */
 	bool filters_recorded;
 	struct filter_set filters;
-	uint64_t missed_births;	  /* sandboxes that found no free target; not saved */
+	uint64_t missed_births;	  /* sandboxes that found no free target; among lost.threads */
 	char *selection;	  /* the -e expression, if calls outside it were left out */
 	struct trace_losses lost; /* the targets' losses, and those that belong to none */
 	struct counts counts;
