@@ -59,12 +59,11 @@ static __always_inline int begin_birth(struct task_struct *task, bool has_launch
 {
 	struct task_struct *engine = bpf_get_current_task_btf();
 	struct target_state *target;
-	__u32 id = TARGET_SLOTS;
+	__u32 id = 0;
 
 	if (!is_visible(task))
 		return NO_TARGET;
-	bpf_map_pop_elem(&spare_targets, &id);
-	target = target_by_id(id);
+	target = bpf_map_pop_elem(&spare_targets, &id) == 0 ? target_by_id(id) : NULL;
 	if (!target) {
 		atomic_add(missed_births, 1);
 		return NO_TARGET;
