@@ -11,7 +11,7 @@ export PATH=$SANDGAUGE_BUILD:$PATH:/usr/sbin:/sbin
 export SANDGAUGE_STORE=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/upstream.jsonl
 # No status of ours is 99, so a sanitizer's finding never passes for an expected failure.
 # tools/test also collects the reports, for the processes whose status no test looks at.
-export ASAN_OPTIONS=exitcode=99:log_path=${SANDGAUGE_SANITIZER_LOG:-stderr}
+export ASAN_OPTIONS=quarantine_size_mb=8:exitcode=99:log_path=${SANDGAUGE_SANITIZER_LOG:-stderr}
 export UBSAN_OPTIONS=$ASAN_OPTIONS:print_stacktrace=1
 
 # For the rest of a test that the sanitizers would spoil, as they do a limit on memory.

@@ -40,6 +40,16 @@ static inline void unit_check_contains(const char *text, const char *part, const
 		unit_fail(part, text ?: "(null)", file, line);
 }
 
+/*
+ * For a property test that is slow under the sanitizers, which then run its first tenth.
+ * tests/cli/properties.bats runs all of it without them.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define MANY_ROUNDS(count) ((count) / 10)
+#else
+#define MANY_ROUNDS(count) (count)
+#endif
+
 /* For property tests: the same seed gives the same numbers everywhere. */
 static inline uint64_t random_next(uint64_t *seed)
 {

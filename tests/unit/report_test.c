@@ -295,7 +295,7 @@ static void damage_never_makes_an_audit_qualify_or_pass(void **state)
 	uint64_t seed = 7;
 
 	assert_string_equal(initials(flawed, NULL).text, "fccf");
-	for (int round = 0; round < 1500; round++) {
+	for (int round = 0; round < MANY_ROUNDS(1500); round++) {
 		autojson cJSON *worse = cJSON_Duplicate(flawed, true);
 		autojson cJSON *vaguer = cJSON_Duplicate(clean, true);
 		autofree char *found = NULL;

@@ -12,7 +12,7 @@
 #include "tests/lib/seccomp_oracle.h"
 #include "tests/lib/unit.h"
 
-#define STACKS 2000
+#define STACKS MANY_ROUNDS(2000)
 #define STACKS_PER_CEILING 8
 #define CALLS_PER_STACK 16
 #define MUTANTS 1000

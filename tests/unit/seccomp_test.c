@@ -129,7 +129,7 @@ static void random_policy(uint64_t *seed, size_t rules_per_call, struct policy *
 
 static void random_rules_mean_what_libseccomp_compiles(void **state)
 {
-	for (uint64_t round = 0; round < 100; round++) {
+	for (uint64_t round = 0; round < MANY_ROUNDS(100); round++) {
 		scoped(policy_free) struct policy policy = { 0 };
 		scoped(ceiling_free) struct ceiling ceiling = { 0 };
 		uint64_t seed = round;
@@ -142,7 +142,7 @@ static void random_rules_mean_what_libseccomp_compiles(void **state)
 
 static void ceilings_of_overlapping_rules_agree_with_single_calls(void **state)
 {
-	for (uint64_t round = 0; round < 100; round++) {
+	for (uint64_t round = 0; round < MANY_ROUNDS(100); round++) {
 		scoped(policy_free) struct policy policy = { 0 };
 		scoped(ceiling_free) struct ceiling ceiling = { 0 };
 		uint64_t seed = round;

@@ -4,7 +4,6 @@ load ../../lib/audit
 
 setup_file() {
 	local controller
-	wait_for 10 find /sys/fs/cgroup -mindepth 1 -depth -type d -delete
 	echo '-cpu -memory -pids' >/sys/fs/cgroup/cgroup.subtree_control
 	umount /sys/fs/cgroup
 	mount -t tmpfs cgroups /sys/fs/cgroup
