@@ -9,10 +9,14 @@ setup() {
 	edited worse '.axes.leakage.probes[4].result = "leak" | .axes.stackability.layers[0].result = "stack-trivial"'
 }
 
+teardown() {
+	((DIFFS == 0)) || assert_valid "$BATS_TEST_TMPDIR"/diff-*.json
+}
+
 # assert_diff EXPECTED ARGUMENT...: EXPECTED is the regressions, as "kind item" separated by commas.
 assert_diff() {
 	run "-$((${#1} > 0))" sandgauge diff "${@:2}" -o out.json
-	assert_valid out.json
+	cp out.json "diff-$((++DIFFS)).json"
 	assert_json out.json '[.changes[] | select(.status == "regression") | "\(.kind) \(.item)"] | join(",")' "\"$1\""
 	assert_json out.json .passed "$([[ $1 ]] && echo false || echo true)"
 }
