@@ -1,6 +1,7 @@
 /* Every feed format and the store. Whatever is read must survive a trip through the store. */
 #include "base/file.h"
 #include "report/upstream/text.h"
+#include "upstream/document.h"
 #include "upstream/store.h"
 
 static char *as_store(const struct database *database, size_t *size)

@@ -12,6 +12,8 @@ fuzzers:
 		PROTECTION='-fsanitize=fuzzer-no-link,$(FUZZ_SANITIZERS)' \
 		$(FUZZ:%=$(FUZZ_BUILD)/fuzzers/%)
 
+# Linking them needs clang, but any build can tell that they still compile.
+test-programs: $(FUZZ:%=$(BUILD)/obj/tests/fuzz/%.o)
 $(BUILD)/obj/tests/fuzz/%.o: WARNINGS += -Wno-missing-prototypes
 $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
