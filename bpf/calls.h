@@ -55,19 +55,18 @@ static __always_inline __u64 rule_number_of(__u64 call)
 	return rule_of_call[index];
 }
 
-__noinline int count_arguments(struct thread_state *thread, __u64 call, __u64 rule_number)
+static __always_inline void count_arguments(struct thread_state *thread, __u64 call,
+					    __u64 rule_number)
 {
 	const volatile struct call_rule *rule = &call_rules[rule_number % CALL_RULES];
 	__u64 arguments[RULED_ARGUMENTS], values = 0;
 	__u32 in_memory;
 
-	if (!thread)
-		return 0;
 	read_arguments(user_registers(bpf_get_current_task_btf()), call, arguments);
 	if (rule->in_memory) {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 		if (bpf_probe_read_user(&in_memory, sizeof(in_memory), (void *)arguments[0]))
-			return 0;
+			return;
 		arguments[0] = in_memory;
 	}
 	for (int i = 0; i < RULED_ARGUMENTS; i++) {
@@ -82,7 +81,6 @@ __noinline int count_arguments(struct thread_state *thread, __u64 call, __u64 ru
 	if (rule->may_filter)
 		thread->fast_key = 0;
 	count(thread, WITH_DETAIL(WITH_NUMBER(KEY_AS(rule->kind, call), values), rule_number));
-	return 0;
 }
 
 /* `call` has its stage, and as yet no outcome. */
@@ -192,11 +190,11 @@ static __always_inline bool has_prefix(const char *name, const char *prefix, int
  */
 static __always_inline bool is_gvisor_stub(struct task_struct *task)
 {
-	struct file *program = BPF_CORE_READ(task, mm, exe_file);
+	struct file *program = task->mm->exe_file;
 	char name[8] = {};
 
-	if (!(task->flags & PF_FORKNOEXEC) || !BPF_CORE_READ(task, real_parent, seccomp.mode) ||
-	    program != BPF_CORE_READ(task, real_parent, mm, exe_file))
+	if (!(task->flags & PF_FORKNOEXEC) || !task->real_parent->seccomp.mode ||
+	    program != task->real_parent->mm->exe_file)
 		return false;
 	bpf_probe_read_kernel_str(name, sizeof(name),
 				  BPF_CORE_READ(program, f_path.dentry, d_name.name));
@@ -204,7 +202,7 @@ static __always_inline bool is_gvisor_stub(struct task_struct *task)
 }
 
 /* No tracepoint reports a seccomp verdict. A call that returns and never entered was stopped. */
-__noinline int count_unentered(struct thread_state *thread, long result)
+static __always_inline void count_unentered(struct thread_state *thread, long result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pt_regs *regs = user_registers(task);
@@ -217,8 +215,8 @@ __noinline int count_unentered(struct thread_state *thread, long result)
 	enum key_outcome outcome = OUTCOME_ENTERED;
 	enum phase phase;
 
-	if (!thread || thread->phase == PHASE_BEFORE_EXEC)
-		return 0;
+	if (thread->phase == PHASE_BEFORE_EXEC)
+		return;
 	if (cut_short || is_emulated(task) || (task->ptrace && !task->seccomp.mode) ||
 	    (trapped && !killed && is_gvisor_stub(task)))
 		outcome = OUTCOME_INTERCEPTED;
@@ -228,7 +226,7 @@ __noinline int count_unentered(struct thread_state *thread, long result)
 	phase = thread->phase;
 	thread->phase = PHASE_IDLE;
 	if (phase == PHASE_NEWBORN && result == 0 && !killed && !trapped)
-		return 0;
+		return;
 	if (phase == PHASE_ATTACHING && !killed) {
 		bool in_flight = outcome == OUTCOME_ENTERED || !READ_ONCE(thread->surveyed) ||
 				 thread->suspected_nr == nr || thread->record.status.call_at_start;
@@ -236,7 +234,7 @@ __noinline int count_unentered(struct thread_state *thread, long result)
 		if (in_flight && nr != NO_SYSCALL && !thread->record.status.call_at_start)
 			thread->record.status.call_at_start = call;
 		if (in_flight)
-			return 0;
+			return;
 	}
 	thread->kill_counted = killed;
 	notice_filters(task, thread);
@@ -245,7 +243,6 @@ __noinline int count_unentered(struct thread_state *thread, long result)
 	/* After a trap or a kill the "result" is only what the register held. */
 	if (is_error(result) && !killed && !trapped && !cut_short)
 		count_slowly(thread, failure_key(call, result), 1);
-	return 0;
 }
 
 __noinline int count_time(struct thread_state *thread, __u64 elapsed)

@@ -156,7 +156,10 @@ static __always_inline int add_counter(struct thread_state *owner, struct thread
 	return 0;
 }
 
-/* Not static, here and below: the verifier checks a global function once, not once a call. */
+/*
+ * Not static, here and below: the verifier checks a global function once, not once a call. Linux 6
+ * allows 8 frames, and the deepest chain, from the exit hook to here, has 7.
+ */
 __noinline int count_on_page(struct thread_state *owner, struct thread_state *page, __u64 key,
 			     __u64 value)
 {

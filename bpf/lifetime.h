@@ -41,19 +41,27 @@ int BPF_PROG(on_exec)
 	struct thread_state *thread = task->bpf_storage ? state_of(task) : NULL;
 	struct target_state *target = thread ? target_by_id(thread->record.status.target) : NULL;
 
-	if (stopped)
+	if (stopped || !thread || !target)
 		return 0;
-	if (thread && target) {
-		notice_program(task, thread, target);
-		if (notices_births && target->birth.pid && !target->birth.command[0])
-			bpf_get_current_comm(target->birth.command, TASK_COMM_SIZE);
-	} else if (notices_births && runs_an_engine(task)) {
-		int born = begin_birth(task, false);
+	notice_program(task, thread, target);
+	if (notices_births && target->birth.pid && !target->birth.command[0])
+		bpf_get_current_comm(target->birth.command, TASK_COMM_SIZE);
+	return 0;
+}
 
-		if (born >= 0) {
-			adopt_new(task, born, ADOPTER_EXEC);
-			finish_birth(born);
-		}
+/* After on_exec, for which the task must still be a bystander. */
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_engine_exec)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	int target;
+
+	if (stopped || (task->bpf_storage && stored_state(task)) || !runs_an_engine(task))
+		return 0;
+	target = begin_birth(task, false);
+	if (target >= 0) {
+		adopt_new(task, target, ADOPTER_EXEC);
+		finish_birth(target);
 	}
 	return 0;
 }

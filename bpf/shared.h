@@ -15,7 +15,7 @@
 #define RULE_SLOTS 16384
 #define SPARE_TARGETS 512
 #define ENGINE_NAMES 16
-#define RING_SIZE (4 << 20)
+#define RING_SIZE (2 << 20)
 #define PAGE_COUNTERS 92
 #define THREAD_STATE_LIMIT 1960 /* with the kernel's own header, one 2 KiB allocation */
 #define TASK_COMM_SIZE 16

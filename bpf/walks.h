@@ -27,7 +27,7 @@ int survey_tasks(struct bpf_iter__task *ctx)
 
 	if (!task || task->flags & PF_EXITING)
 		return 0;
-	process = BPF_CORE_READ(task, group_leader, thread_pid);
+	process = task->group_leader->thread_pid;
 	/* The iterator runs in the reader's context, which is how we learn where we are. */
 	if (task->tgid == bpf_get_current_task_btf()->tgid) {
 		own_kernel_tgid = task->tgid;
@@ -36,13 +36,13 @@ int survey_tasks(struct bpf_iter__task *ctx)
 	own_level = bpf_get_current_task_btf()->thread_pid->level;
 	survey.start_time = task->group_leader->start_time;
 	survey.level = BPF_CORE_READ(process, level);
-	survey.tid = number_at(BPF_CORE_READ(task, thread_pid), own_level);
+	survey.tid = number_at(task->thread_pid, own_level);
 	survey.pid = number_at(process, own_level);
 	survey.innermost_pid = number_at(process, survey.level);
 	survey.kernel_tgid = task->tgid;
 	survey.pid_namespace = namespace_at(process, survey.level);
-	survey.mount_namespace = BPF_CORE_READ(task, nsproxy, mnt_ns, ns.inum);
-	survey.parent_mount_namespace = BPF_CORE_READ(task, real_parent, nsproxy, mnt_ns, ns.inum);
+	survey.mount_namespace = task->nsproxy->mnt_ns->ns.inum;
+	survey.parent_mount_namespace = task->real_parent->nsproxy->mnt_ns->ns.inum;
 	bpf_seq_write(ctx->meta->seq, &survey, sizeof(survey));
 	return 0;
 }

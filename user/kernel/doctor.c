@@ -13,8 +13,8 @@
 
 #include "base/file.h"
 #include "host/privileges.h"
+#include "kernel/kernel_types.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define INITIAL_USER_NAMESPACE 0xeffffffdU
 #define DESCRIPTORS_TO_LOAD 48
 #define NO_SUCH_BPF_COMMAND 0xffff

@@ -6,6 +6,7 @@
 
 #include "kernel/counters.h"
 #include "kernel/doctor.h"
+#include "kernel/kernel_types.h"
 #include "kernel/tracer_state.h"
 
 #define STATES_SIZE (TARGET_SLOTS * sizeof(struct target_state))
@@ -87,6 +88,7 @@ static void configure(struct tracer_bpf *bpf, const struct tracer_options *optio
 	bpf_program__set_autoload(bpf->progs.on_return, outcomes && !one_program);
 	bpf_program__set_autoload(bpf->progs.on_exec,
 				  options->records_launch || options->notices_births);
+	bpf_program__set_autoload(bpf->progs.on_engine_exec, options->notices_births);
 	bpf_program__set_autoload(bpf->progs.on_cgroup_move, !options->no_cgroups);
 	bpf_program__set_autoattach(bpf->progs.on_call, false);
 	bpf_program__set_autoload(bpf->progs.on_kvm_exit, bpf->rodata->counts_kvm_exits);
@@ -100,15 +102,46 @@ static void configure(struct tracer_bpf *bpf, const struct tracer_options *optio
 	bpf_program__set_autoattach(bpf->progs.on_kvm_exit, false);
 }
 
+struct type_search {
+	const struct btf *ours;
+	int fd, rc;
+};
+
+static void *search_types(void *context)
+{
+	struct type_search *search = context;
+
+	search->rc = kernel_types_write(search->ours, search->fd);
+	return NULL;
+}
+
+/* Configuring makes libbpf read the kernel's BTF for the hooks, and we read it meanwhile. */
+static int open_and_load(struct tracer *tracer)
+{
+	autoclose int types = memfd_create("kernel-types", MFD_CLOEXEC);
+	autofree char *path = xasprintf("/proc/self/fd/%d", types);
+	/* Without that path, libbpf finds the types itself. */
+	LIBBPF_OPTS(bpf_object_open_opts, options,
+		    .btf_custom_path = access(path, R_OK) == 0 ? path : NULL);
+	struct type_search search = { .fd = types };
+	pthread_t searcher;
+
+	tracer->bpf = tracer_bpf__open_opts(&options);
+	if (!tracer->bpf)
+		return error_negate(errno);
+	search.ours = bpf_object__btf(tracer->bpf->obj);
+	TRY(-pthread_create(&searcher, NULL, search_types, &search));
+	configure(tracer->bpf, &tracer->options);
+	pthread_join(searcher, NULL);
+	TRY(options.btf_custom_path ? search.rc : 0);
+	return tracer_bpf__load(tracer->bpf);
+}
+
 static int load(struct tracer *tracer)
 {
 	void *states;
 
-	tracer->bpf = tracer_bpf__open();
-	if (!tracer->bpf)
-		return error_negate(errno);
-	configure(tracer->bpf, &tracer->options);
-	TRY(tracer_bpf__load(tracer->bpf));
+	TRY(open_and_load(tracer));
 	TRY(tracer_bpf__attach(tracer->bpf));
 	if (bpf_program__autoload(tracer->bpf->progs.on_call)) {
 		TRY(attach_with_cookie(tracer->bpf->progs.on_call, "sys_enter", 0,
