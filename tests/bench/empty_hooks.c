@@ -1,6 +1,8 @@
-/* empty_hooks TRACEPOINT...: the floor. Attaches a program that does nothing to each, and waits. */
+/*
+ * empty_hooks one|each TRACEPOINT...: the floor. Attaches one program that does nothing to all of
+ * them, or such a program to each, and waits.
+ */
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 
 #include "tests/lib/scenario.h"
 
@@ -8,15 +10,13 @@ int main(int argc, char **argv)
 {
 	static const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						       { .code = BPF_JMP | BPF_EXIT } };
+	int program = -1;
 
-	for (int i = 1; i < argc; i++) {
-		LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = BPF_TRACE_RAW_TP,
-			    .attach_btf_id =
-				    must(libbpf_find_vmlinux_btf_id(argv[i], BPF_TRACE_RAW_TP)));
-
-		must(bpf_raw_tracepoint_open(
-			NULL, must(bpf_prog_load(BPF_PROG_TYPE_TRACING, "empty", "Dual MIT/GPL",
-						 return_zero, 2, &options))));
+	for (int i = 2; i < argc; i++) {
+		if (program < 0 || strcmp(argv[1], "each") == 0)
+			program = must(bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, "empty",
+						     "Dual MIT/GPL", return_zero, 2, NULL));
+		must(bpf_raw_tracepoint_open(argv[i], program));
 	}
 	must(write(STDOUT_FILENO, "ready\n", 6));
 	return pause();

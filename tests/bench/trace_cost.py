@@ -1,4 +1,4 @@
-"""The tracer's cost beside its peers, interleaved. Runs in a mount namespace of its own."""
+"""The tracer's cost beside its peers, interleaved. Runs in mount and network namespaces."""
 import contextlib
 import glob
 import os
@@ -17,7 +17,7 @@ BUILD = Path(os.environ.get("SANDGAUGE_BUILD", ROOT / "build"))
 ROUNDS = int(os.environ.get("ROUNDS", 9))
 SANDGAUGE = [str(BUILD / "sandgauge"), "trace", "--ready-fd", "1", "-p", "PID"]
 SYSCOUNT = ["stdbuf", "-oL", "syscount", "-p", "PID"]
-FLOOR = [str(BUILD / "bench/empty_hooks"), "sys_enter"]
+FLOOR = str(BUILD / "bench/empty_hooks")
 PERF = next(iter(glob.glob("/usr/lib/linux-tools/*/perf")), "perf")
 BPFTRACE = """tracepoint:raw_syscalls:sys_enter /pid == PID/ { @[tid, args->id] = count(); }
     interval:ms:50 /!@said/ { @said = 1; printf("ready\\n"); }"""
@@ -25,8 +25,9 @@ BPFTRACE = """tracepoint:raw_syscalls:sys_enter /pid == PID/ { @[tid, args->id] 
 # Each tool's command, and the line after which it counts. perf says nothing, so it is given time.
 TOOLS = {
     "no tracer": (None, None),
-    "floor, entry hook": (FLOOR, "ready"),
-    "floor, both hooks": (FLOOR + ["sys_exit"], "ready"),
+    "floor, entry hook": ([FLOOR, "one", "sys_enter"], "ready"),
+    "floor, two programs": ([FLOOR, "each", "sys_enter", "sys_exit"], "ready"),
+    "floor, both hooks": ([FLOOR, "one", "sys_enter", "sys_exit"], "ready"),
     "sandgauge --calls-only": (SANDGAUGE + ["--calls-only"], "^$"),
     "sandgauge": (SANDGAUGE, "^$"),
     "sandgauge --latency": (SANDGAUGE + ["--latency"], "^$"),
@@ -40,9 +41,10 @@ SLOW_TO_START = {"bpftrace", "perf trace -s", "strace -c"}
 
 
 class Worker:
-    def __init__(self, busy=1, idle=0):
-        self.process = subprocess.Popen([BUILD / "fixtures/call_cost", str(busy), str(idle)],
-                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    def __init__(self, busy=1, idle=0, filtered=False):
+        self.process = subprocess.Popen(
+            [BUILD / "fixtures/call_cost", str(busy), str(idle)] + ["filtered"] * filtered,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self.cost()
 
     def cost(self):
@@ -98,36 +100,44 @@ def against(value, limit, unit="x", digits=2):
     return f"{value:.{digits}f} {unit} (at most {limit}{missed})"
 
 
-def cost_per_call():
+def mean_and_noise(percentages):
+    noise = 2 * statistics.stdev(percentages) / len(percentages) ** 0.5
+    return f"{statistics.mean(percentages):+.1f}% +/- {noise:.1f}%"
+
+
+def cost_per_call(filtered):
     names = [name for name, (command, _) in TOOLS.items()
-             if not command or shutil.which(command[0])]
+             if not command or shutil.which(command[0])
+             if not (filtered and name in SLOW_TO_START)]
     target, bystander, attach = defaultdict(list), defaultdict(list), defaultdict(list)
     for number in range(ROUNDS):
         for name in names:
             if name in SLOW_TO_START and number >= 2:
                 continue
-            with Worker() as ours, Worker() as other, attached(name, ours.process.pid) as tool:
+            with (Worker(filtered=filtered) as ours, Worker(filtered=filtered) as other,
+                  attached(name, ours.process.pid) as tool):
                 target[name].append(ours.cost())
                 bystander[name].append(other.cost())
                 attach[name].append(tool.attach_ms if tool else 0)
     bare = min(target["no tracer"] + bystander["no tracer"])
     added = {name: min(target[name]) - bare for name in names}
     passing = {name: min(bystander[name]) - bare for name in names}
-    print(f"Nanoseconds added to a {bare:.0f} ns getppid, best of {ROUNDS} rounds:")
+    print(f"\nNanoseconds added to a {bare:.0f} ns getppid, with {'a' if filtered else 'no'} "
+          f"seccomp filter, best of {ROUNDS} rounds:")
     table(["", "target", "(median round)", "bystander", "attach, ms"],
           [[name, f"{added[name]:,.0f}", f"{statistics.median(target[name]) - bare:,.0f}",
             f"{passing[name]:,.0f}", f"{min(attach[name]):.0f}" if TOOLS[name][1] else "-"]
            for name in names[1:]])
-    goals = [("sandgauge --calls-only", "syscount", 0.7, "floor, entry hook", 1.15),
-             ("sandgauge", "syscount", 1.0, "floor, both hooks", 1.2),
-             ("sandgauge --latency", "syscount -L", 0.75, "floor, both hooks", None)]
-    table(["", "against syscount", "against the floor", "bystander against the floor",
-           "attach against syscount"],
+    goals = [("sandgauge --calls-only", "syscount", 0.6, "floor, entry hook"),
+             ("sandgauge", "syscount", 0.95, "floor, both hooks"),
+             ("sandgauge --latency", "syscount -L", 0.6, "floor, both hooks")]
+    table(["", "against syscount", "bystander against syscount's", "attach against syscount",
+           "against the floor"],
           [[name, against(added[name] / added[peer], of_peer),
-            against(added[name] / added[floor], of_floor) if of_floor else "-",
-            against(passing[name] / passing[floor], 1.1),
-            against(min(attach[name]) / min(attach[peer]), 1.0)]
-           for name, peer, of_peer, floor, of_floor in goals])
+            against(passing[name] / passing[peer], 1.2),
+            against(min(attach[name]) / min(attach[peer]), 1.5),
+            f"{added[name] / added[floor]:.2f} x"]
+           for name, peer, of_peer, floor in goals])
     return added["sandgauge"]
 
 
@@ -175,14 +185,46 @@ def real_workload(added_ns):
     pairs = [(boot(kernel, "no tracer"), boot(kernel, "sandgauge")) for _ in range(ROUNDS)]
     changes = [100 * (traced / bare - 1) for (bare, _), (traced, _) in pairs]
     seconds, calls = min(traced for _, traced in pairs)
-    noise = 2 * statistics.stdev(changes) / len(changes) ** 0.5
     print(f"\nQEMU booting Linux under emulation ({seconds:.2f} s, {calls:,} calls): "
-          f"{statistics.mean(changes):+.1f}% +/- {noise:.1f}% (two standard errors, {ROUNDS} pairs)"
+          f"{mean_and_noise(changes)} (two standard errors, {ROUNDS} pairs)"
           f"; calls times the cost of each comes to {calls * added_ns / 1e7 / seconds:.2f}%.")
+
+
+def redis_rate():
+    """Requests a second. Client and server share one core, so that neither waits to be woken."""
+    report = subprocess.check_output(
+        ["taskset", "-c", "0", "redis-benchmark", "-t", "set", "-n", "30000", "--csv"], text=True)
+    return float(re.search(r'"SET","([\d.]+)"', report)[1])
+
+
+def redis():
+    cases = [(tool, role) for tool in ("sandgauge", "syscount") for role in ("traced", "bystander")]
+    changes, bare = defaultdict(list), []
+    subprocess.run(["busybox", "ip", "link", "set", "lo", "up"], check=True)
+    server = subprocess.Popen(
+        ["taskset", "-c", "0", "redis-server", "--bind", "127.0.0.1", "--save", ""],
+        stdout=subprocess.PIPE, text=True)
+    try:
+        next(line for line in server.stdout if "Ready to accept" in line)
+        for _ in range(ROUNDS):
+            for tool, role in cases:
+                bare.append(redis_rate())
+                pid = server.pid if role == "traced" else os.getpid()
+                with attached(tool, pid, "read"):
+                    changes[tool, role].append(100 * (redis_rate() / bare[-1] - 1))
+    finally:
+        server.kill()
+        server.wait()
+    print(f"\nRedis on loopback, {statistics.median(bare):,.0f} requests a second with no tracer; "
+          f"{ROUNDS} pairs each:")
+    table(["", "Redis is", "change in throughput, +/- two standard errors"],
+          [[*case, mean_and_noise(changes[case])] for case in cases])
 
 
 if not os.path.exists("/sys/kernel/tracing/events"):
     subprocess.run(["mount", "-t", "tracefs", "none", "/sys/kernel/tracing"], check=True)
-default_cost = cost_per_call()
+default_cost = cost_per_call(filtered=False)
+cost_per_call(filtered=True)
+redis()
 scaling()
 real_workload(default_cost)
