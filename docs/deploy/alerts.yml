@@ -17,8 +17,9 @@ groups:
 
       - alert: SandboxSeccompDenial
         expr: >
-          increase(sandgauge_syscall_denials_total[10m]) > 0
-          or (sandgauge_syscall_denials_total > 0 unless sandgauge_syscall_denials_total offset 10m)
+          increase(sandgauge_unexpected_denials_total[10m]) > 0
+          or (sandgauge_unexpected_denials_total > 0
+              unless sandgauge_unexpected_denials_total offset 10m)
         labels:
           severity: warning
         annotations:

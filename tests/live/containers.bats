@@ -157,7 +157,33 @@ KERNEL_VERSION='.axes.leakage.probes[] | select(.id == "kernel-version").result'
 	sandgauge seccomp --container box --json >seccomp.json
 	assert_json seccomp.json '[.threads[].pid, .union.unfiltered_threads]' "[$(container_pid docker box),0]"
 	sandgauge watch --container box --json --interval 100ms -d 300ms >watch.jsonl
-	assert_contains "$(<watch.jsonl)" sandgauge.watch
+	assert_contains "$(<watch.jsonl)" '"name":"box","engine":"runc"'
+}
+
+runs_watched() {
+	(($(grep -o '"began":true' watch.jsonl | wc -l) >= $1))
+}
+
+@test "watch follows a container through restarts, and ends when it stays stopped" {
+	local engine watcher
+	for engine in docker podman; do
+		run_container $engine again localhost/busybox sleep 600
+	done
+	start sandgauge watch --container docker:again --container podman:again --json --interval 50ms >watch.jsonl
+	watcher=$STARTED
+	wait_for 60 runs_watched 2
+	docker restart again
+	podman restart again 3>&-
+	wait_for 60 runs_watched 4
+	docker exec again sync
+	podman exec again sync
+	docker stop again
+	podman stop again
+	wait "$watcher"
+	jq -s . watch.jsonl >all.json
+	assert_json all.json '[.[].sandboxes[] | select(.ended) | [.name, .engine]] | sort' \
+		'[["docker:again","runc"],["docker:again","runc"],["podman:again","runc"],["podman:again","runc"]]'
+	assert_json all.json '[.[].syscalls[] | select(.name == "sync").calls] | add' 2
 }
 
 @test "a name that both engines have, or neither, or that is not running, is refused" {

@@ -102,7 +102,7 @@ programs_of_one_target() {
 	wait_for 60 watch_shows "$(calls getuid)" 5
 	proceed target
 	assert_ends watch 1
-	assert_watch '[.[].drift[] | [.kind, .request // .name]] | sort' \
+	assert_watch '[.[].drift[] | select(.kind != "argument") | [.kind, .request // .name]] | sort' \
 		'[["denial","getuid"],["filter",null],["ioctl","0x7e570001"],["syscall","getuid"],["syscall","ioctl"]]'
 	assert_watch '[.[].drift[] | [.tid, .comm]] | unique' "[[$(pid_of target),\"worker\"]]"
 	assert_valid_lines
@@ -116,6 +116,41 @@ programs_of_one_target() {
 	assert_contains "$output" "drift: seccomp filter added, now 2 by thread"
 	run -1 inside sandgauge watch --baseline base.json --max-keys 2 -- "$FIXTURES/watched" ioctls=3
 	assert_contains "$output" "drift: 1 count lost"
+}
+
+@test "a denial that the baseline had is no drift, and raises no alert" {
+	inside sandgauge trace -o base.json -- "$FIXTURES/watched" filter getuid=1
+	run -0 inside sandgauge watch --baseline base.json --textfile out.prom -- "$FIXTURES/watched" filter getuid=3
+	assert_equal "$(grep -o '^sandgauge_[a-z]*_denials_total{syscall="getuid"' out.prom)" 'sandgauge_syscall_denials_total{syscall="getuid"'
+	run -1 inside sandgauge watch --baseline base.json -- "$FIXTURES/watched" getuid=1
+	assert_contains "$output" "drift: new syscall getuid"
+}
+
+@test "new io_uring operations and arguments are drift, by the lines that diff gives and takes" {
+	local steps=("$FIXTURES/watched" uring=3 socket=2)
+	inside sandgauge trace -o base.json -- "$FIXTURES/watched" uring=0 socket=1
+	inside sandgauge trace -o new.json -- "${steps[@]}"
+	run -1 sandgauge diff base.json new.json -o diff.json
+	run -1 inside sandgauge watch --baseline base.json -o watch.out --json -- "${steps[@]}"
+	assert_watch '[.[].drift[] | [.kind, .accept]] | sort' \
+		'[["argument","syscall socket(AF_INET,SOCK_DGRAM,0)"],["io_uring","syscall io_uring:IORING_OP_FSYNC"]]'
+	jq -r '.drift[].accept' watch.out >accepted.txt
+	sandgauge diff base.json new.json --accept accepted.txt
+	inside sandgauge watch --json --baseline base.json --accept diff.json -- "${steps[@]}" >watch.out
+	assert_watch '[([.[].drift[]] | length), ([.[].accepted[]] | length)]' '[0,2]'
+	assert_valid_lines
+}
+
+@test "accepting a denial does not accept the call, and an old baseline says nothing of arguments" {
+	inside sandgauge trace --json -- "$FIXTURES/watched" name=x socket=1 |
+		jq 'del(.. | .arguments?)' >base.json
+	printf '\xef\xbb\xbfSyscall denied:getuid # reviewed\r\n\r\nlayer added-filter\r\n' >accepted.txt
+	run -0 inside sandgauge watch --baseline base.json --accept accepted.txt -- "$FIXTURES/watched" filter socket=2 getuid=1
+	assert_contains "$output" "accepted: denied syscall getuid"
+	assert_contains "$output" "no baseline for drift of the kind 'argument'"
+	run -1 inside sandgauge watch --baseline base.json --accept accepted.txt -- "$FIXTURES/watched" getuid=1
+	run -2 inside sandgauge watch --accept accepted.txt -- true
+	assert_contains "$output" "--accept needs --baseline"
 }
 
 @test "--learn takes the first calls for normal, and a stopped service exits 0" {

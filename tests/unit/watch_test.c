@@ -1,6 +1,9 @@
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "base/document.h"
+#include "model/trace_compare.h"
+#include "model/trace_document.h"
 #include "tests/lib/unit.h"
 #include "watch/live_frame.h"
 #include "watch/prometheus.h"
@@ -60,7 +63,7 @@ static void end_sandbox(struct fleet *fleet, uint32_t target, uint64_t now)
 	absorb(fleet, &interval, now);
 }
 
-static void only_what_reached_the_kernel_is_learned(void **state)
+static void a_learned_denial_does_not_excuse_the_call(void **state)
 {
 	const struct outcomes ran = { 1 }, denied = { 1, 1, 1 },
 			      intercepted = { 1, .intercepted = 1 };
@@ -75,15 +78,34 @@ static void only_what_reached_the_kernel_is_learned(void **state)
 	assert_int_equal(make_call(&fleet, 0, SYS_read, ran, 7 * SECOND), 0);
 	assert_int_equal(make_call(&fleet, 0, SYS_write, intercepted, 7 * SECOND), 0);
 	assert_int_equal(make_call(&fleet, 0, SYS_ptrace, ran, 7 * SECOND), 1);
-	assert_int_equal(make_call(&fleet, 0, SYS_mount, denied, 7 * SECOND), 1);
 	assert_int_equal(make_call(&fleet, 0, SYS_mount, denied, 7 * SECOND), 0);
+	assert_int_equal(make_call(&fleet, 0, SYS_read, denied, 7 * SECOND), 1);
+	assert_int_equal(make_call(&fleet, 0, SYS_read, denied, 7 * SECOND), 0);
+	assert_int_equal(counts_totals(&fleet.sandboxes.items[0]->unexpected_denials).n.denied, 2);
 	assert_int_equal(make_call(&fleet, 0, SYS_mount, ran, 7 * SECOND), 1);
+}
+
+static void a_restart_keeps_what_was_learned_and_reports_drift_again(void **state)
+{
+	const struct outcomes ran = { 1 };
+	autofleet struct fleet fleet = { .policy.learn = SECOND };
+	struct watched *first = add_sandbox(&fleet, 0, "a");
+
+	first->may_restart = true;
+	make_call(&fleet, 0, SYS_read, ran, 2 * SECOND);
+	assert_int_equal(make_call(&fleet, 0, SYS_mount, ran, 3 * SECOND), 1);
+	end_sandbox(&fleet, 0, 3 * SECOND);
+	make_call(&fleet, 5, SYS_read, ran, 60 * SECOND);
+	fleet_bind(&fleet, fleet_restart(&fleet, first, 101), 1);
+	assert_int_equal(make_call(&fleet, 1, SYS_read, ran, 61 * SECOND), 0);
+	assert_int_equal(make_call(&fleet, 1, SYS_mount, ran, 61 * SECOND), 1);
+	assert_int_equal(fleet.sandboxes.count, 1);
 }
 
 static void one_sandboxs_drift_does_not_excuse_anothers(void **state)
 {
 	const struct drift_memory nothing = { 0 };
-	autofleet struct fleet fleet = { .policy.baseline = &nothing };
+	autofleet struct fleet fleet = { .policy.drift.baseline = &nothing };
 
 	add_sandbox(&fleet, 0, "a");
 	add_sandbox(&fleet, 1, "b");
@@ -94,7 +116,7 @@ static void one_sandboxs_drift_does_not_excuse_anothers(void **state)
 static void a_flood_of_numbers_hides_no_named_call(void **state)
 {
 	const struct drift_memory nothing = { 0 };
-	autofleet struct fleet fleet = { .policy.baseline = &nothing };
+	autofleet struct fleet fleet = { .policy.drift.baseline = &nothing };
 	const struct watched *sandbox = add_sandbox(&fleet, 0, "a");
 	autointerval struct interval flood = { 0 }, after = { 0 };
 	struct counts *counts = &add_thread(&flood, 0)->counts;
@@ -115,6 +137,89 @@ static void a_flood_of_numbers_hides_no_named_call(void **state)
 	absorb(&fleet, &after, SECOND);
 	assert_int_equal(after.drift.count, 2);
 	assert_int_equal(sandbox->counts.ioctls.count, FLEET_UNNAMED_IOCTL_LIMIT + 1);
+}
+
+static void fill_with_few_keys(struct counts *counts, uint64_t *seed)
+{
+	for (uint64_t left = random_below(seed, 6); left; left--) {
+		uint32_t pick = random_below(seed, 3), values[ARGUMENT_FIELDS] = { pick };
+		struct outcomes *n[] = {
+			&counts_syscall(counts, ABI_NATIVE, (int32_t)pick)->n,
+			&counts_ioctl(counts, UNNAMED + pick)->n,
+			&counts_argument(counts, ABI_NATIVE, SYS_prctl, values)->n,
+		};
+
+		if (random_below(seed, 4))
+			n[random_below(seed, 3)]->calls++;
+		else
+			counts_event(&counts->io_uring, pick)->count++;
+	}
+}
+
+static cJSON *saved(struct interval *interval)
+{
+	autofree char *text = NULL;
+	size_t size = 0;
+	struct json_writer json = { .out = xopen_memstream(&text, &size) };
+	cJSON *document;
+
+	interval->trace.native_abi = ABI_NATIVE;
+	interval->trace.arguments_measured = interval->trace.io_uring_measured = true;
+	document_open(&json, NULL, "trace");
+	trace_write_members(&json, &interval->trace);
+	json_close_object(&json);
+	fclose(json.out);
+	assert_ok(json_parse(text, size, &document));
+	return document;
+}
+
+static void watch_and_diff_find_the_same_new_calls(void **state)
+{
+	uint64_t seed = 16;
+	size_t found = 0;
+
+	for (int round = 0; round < 200; round++) {
+		autofleet struct fleet fleet = { .policy.learn = SECOND };
+		autointerval struct interval before = { 0 }, after = { 0 };
+		scoped(string_list_free) string_list by_diff = { 0 };
+		autojson cJSON *old = NULL, *new = NULL;
+		autodiff struct diff diff = { "old", "new" };
+
+		add_sandbox(&fleet, 0, "a");
+		fill_with_few_keys(&add_thread(&before, 0)->counts, &seed);
+		fill_with_few_keys(&add_thread(&after, 0)->counts, &seed);
+		absorb(&fleet, &before, 2 * SECOND);
+		absorb(&fleet, &after, 3 * SECOND);
+		old = saved(&before);
+		new = saved(&after);
+		assert_ok(compare_traces(&diff, old, new, NULL));
+		vec_each(change, &diff.changes)
+			if (change->status == CHANGE_FAILS && 1U << change->kind & OBSERVED_KINDS)
+				say(&by_diff, "%s %s", change_kind_names[change->kind],
+				    change->item);
+		assert_int_equal(after.drift.count, by_diff.count);
+		vec_each(event, &after.drift)
+			assert_true(string_list_has(&by_diff, drift_accept_line(event).text));
+		found += by_diff.count;
+	}
+	assert_true(found > 200);
+}
+
+static void a_new_request_of_a_call_that_is_often_denied_is_unexpected(void **state)
+{
+	autofleet struct fleet fleet = { .policy.learn = SECOND };
+	const struct watched *sandbox = add_sandbox(&fleet, 0, "a");
+
+	for (uint32_t round = 0; round < 3; round++) {
+		autointerval struct interval interval = { 0 };
+		struct counts *counts = &add_thread(&interval, 0)->counts;
+
+		counts_syscall(counts, ABI_NATIVE, SYS_ioctl)->n = (struct outcomes){ 5, 5, 5 };
+		counts_ioctl(counts, UNNAMED + round / 2)->n = (struct outcomes){ 5, 5, 5 };
+		absorb(&fleet, &interval, 2 * SECOND);
+		assert_int_equal(counts_totals(&sandbox->unexpected_denials).n.denied,
+				 round / 2 * 5);
+	}
 }
 
 static void a_loss_of_nobodys_is_drift_too(void **state)
@@ -217,7 +322,7 @@ static void assert_within_screen(const char *codes, int rows, int columns)
 static void a_frame_keeps_to_any_screen(void **state)
 {
 	const struct drift_memory nothing = { 0 };
-	autofleet struct fleet fleet = { .policy.baseline = &nothing };
+	autofleet struct fleet fleet = { .policy.drift.baseline = &nothing };
 	struct live_state view = { 0 };
 	uint64_t seed = 3, ignored = 0;
 
@@ -243,9 +348,12 @@ static void a_frame_keeps_to_any_screen(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(only_what_reached_the_kernel_is_learned),
+		cmocka_unit_test(a_learned_denial_does_not_excuse_the_call),
+		cmocka_unit_test(a_restart_keeps_what_was_learned_and_reports_drift_again),
 		cmocka_unit_test(one_sandboxs_drift_does_not_excuse_anothers),
 		cmocka_unit_test(a_flood_of_numbers_hides_no_named_call),
+		cmocka_unit_test(watch_and_diff_find_the_same_new_calls),
+		cmocka_unit_test(a_new_request_of_a_call_that_is_often_denied_is_unexpected),
 		cmocka_unit_test(a_loss_of_nobodys_is_drift_too),
 		cmocka_unit_test(ended_sandboxes_are_kept_within_bounds),
 		cmocka_unit_test(metrics_and_folded_intervals_lose_nothing),

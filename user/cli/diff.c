@@ -36,15 +36,7 @@ static int set_up_gate(const struct settings *settings, struct gate *gate)
 
 	if (rc < 0)
 		return fail_context(rc, "--fail-on");
-	vec_each(path, &settings->accept) {
-		autobuffer struct buffer text = { 0 };
-
-		TRY(input_read_text(*path, &text));
-		rc = gate_accept(gate, buffer_text(&text));
-		if (rc < 0)
-			return fail_context(rc, "%s", *path);
-	}
-	return 0;
+	return gate_accept_files(gate, &settings->accept);
 }
 
 static int run(const void *given, const struct invocation *call)

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/signals.h"
-#include "host/container.h"
 
 /* Ctrl-C reaches the command too, which may take a moment to leave. */
 #define GRACE (500 * MILLISECOND)
@@ -67,12 +66,16 @@ static int plan_targets(const struct target_settings *settings, const struct inv
 	vec_each(path, &settings->cgroups)
 		plan_target(plan, attachment, *path, (struct target_spec){ .cgroup = *path });
 	vec_each(name, &settings->containers) {
+		scoped(container_free) struct container container = { 0 };
 		pid_list *pids = vec_push(&plan->container_pids);
 
-		TRY(container_find_pids(*name, pids));
+		TRY(container_find(*name, &container));
+		TRY(container_pids(&container, pids));
 		plan_target(plan, attachment, *name,
 			    (struct target_spec){ pids->items, pids->count,
 						  .only_first_needed = true });
+		attachment->targets.items[attachment->targets.count - 1].container =
+			take(container);
 	}
 	if (call->program) {
 		TRY(launch_prepare(call->program, &attachment->launch));
@@ -145,5 +148,7 @@ void attachment_free(struct attachment *attachment)
 {
 	tracer_close(&attachment->tracer);
 	launch_free(&attachment->launch);
+	vec_each(target, &attachment->targets)
+		container_free(&target->container);
 	vec_free(&attachment->targets);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "host/container.h"
 #include "host/launch.h"
 #include "host/procfs.h"
 #include "kernel/tracer.h"
@@ -47,8 +48,9 @@ struct target_settings {
 /* One for each PID, cgroup, container or command that was named. */
 struct attached_target {
 	uint32_t id;
-	pid_t pid;	  /* 0 for a cgroup */
-	const char *name; /* the cgroup, container or command; NULL for a PID */
+	pid_t pid;		    /* 0 for a cgroup */
+	const char *name;	    /* the cgroup, container or command; NULL for a PID */
+	struct container container; /* zeroed for any other target */
 };
 
 struct attachment {

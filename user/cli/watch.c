@@ -1,7 +1,9 @@
 #include "watch/document.h"
 
 #include "base/clock.h"
+#include "base/string_set.h"
 #include "cli/target.h"
+#include "verdict/gate.h"
 #include "watch/live_view.h"
 #include "watch/metrics_file.h"
 #include "watch/metrics_server.h"
@@ -14,7 +16,7 @@
 
 struct settings {
 	struct target_settings target;
-	string_list baselines, runtime_roots;
+	string_list baselines, accept_files, runtime_roots;
 	uint64_t interval, learn, retain;
 	const char *listen, *textfile;
 	bool all, calls_only, plain;
@@ -32,6 +34,8 @@ static const struct option_spec options[] = {
 	  "report what this trace does not have; repeatable" },
 	{ "learn", 0, "TIME", &option_duration, FIELD(learn),
 	  "take what each sandbox does at first, for this long, as its baseline" },
+	{ "accept", 0, "FILE", &option_texts, FIELD(accept_files),
+	  "drift that has been reviewed, in the lines that 'diff' takes; repeatable" },
 	{ "listen", 0, "ADDR:PORT", &option_text, FIELD(listen),
 	  "serve Prometheus metrics at /metrics; on loopback if ADDR is left out" },
 	{ "textfile", 0, "FILE.prom", &option_text, FIELD(textfile),
@@ -48,6 +52,7 @@ static const struct option_spec options[] = {
 
 struct watch {
 	struct drift_memory baseline;
+	string_list accepted;
 	struct attachment attachment;
 	struct session session;
 	struct metrics_server server;
@@ -66,6 +71,7 @@ static void watch_free(struct watch *watch)
 	session_close(&watch->session);
 	attachment_free(&watch->attachment);
 	drift_memory_free(&watch->baseline);
+	string_list_free(&watch->accepted);
 }
 
 static int check_settings(const struct settings *settings, const struct invocation *call)
@@ -90,8 +96,26 @@ static int check_settings(const struct settings *settings, const struct invocati
 		return fail_input(
 			EINVAL,
 			"--calls-only cannot see denials, which --baseline and --learn report");
+	if (settings->accept_files.count && !settings->baselines.count && !settings->learn)
+		return fail_input(
+			EINVAL,
+			"--accept needs --baseline or --learn, or there is no drift to accept");
 	TRY(runtime_roots_check(&settings->runtime_roots));
 	return settings->textfile ? metrics_file_check(settings->textfile) : 0;
+}
+
+static int load_accepted(const string_list *paths, string_list *accepted)
+{
+	autogate struct gate gate = { 0 };
+
+	TRY(gate_accept_files(&gate, paths));
+	vec_each(acceptance, &gate.accepted) {
+		autofree char *line =
+			xasprintf("%s %s", change_kind_names[acceptance->kind], acceptance->item);
+
+		string_set_add(accepted, line);
+	}
+	return 0;
 }
 
 /* A service's log has no use for a line of totals every second. */
@@ -120,15 +144,23 @@ static int attach(const struct settings *settings, const struct invocation *call
 		.duration = settings->target.duration,
 		.all = settings->all,
 		.runtime_roots = &settings->runtime_roots,
-		.policy = { settings->baselines.count ? &watch->baseline : NULL, settings->learn,
+		.policy = { { settings->baselines.count ? &watch->baseline : NULL, watch->accepted,
+			      settings->learn > 0 },
+			    settings->learn,
 			    settings->retain },
 	};
 
 	TRY(target_attach(&settings->target, call, tracing, &watch->attachment));
 	TRY(session_open(&watch->session, watch->attachment.tracer, &watching));
-	vec_each(target, &watch->attachment.targets)
-		session_adopt(&watch->session, target->id, target->pid,
-			      target->pid && target->name ? basename(target->name) : target->name);
+	vec_each(target, &watch->attachment.targets) {
+		if (target->container.id)
+			TRY(session_adopt_container(&watch->session, target->id, target->name,
+						    &target->container));
+		else
+			session_adopt(&watch->session, target->id, target->pid,
+				      target->pid && target->name ? basename(target->name)
+								  : target->name);
+	}
 	if (watch->session.fleet.unreadable)
 		notice("some processes cannot be examined, so a sandbox may be missed; that takes CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
 	return 0;
@@ -199,6 +231,7 @@ static int run(const void *data, const struct invocation *call)
 	TRY(check_settings(settings, call));
 	vec_each(path, &settings->baselines)
 		TRY(drift_load_baseline(&watch.baseline, *path));
+	TRY(load_accepted(&settings->accept_files, &watch.accepted));
 	if (settings->listen)
 		TRY(metrics_server_bind(&watch.server, settings->listen));
 	watch.live = !call->json && !settings->plain && call->out == stdout && screen_available();
@@ -220,8 +253,8 @@ static const struct command watch_command = {
 	.description =
 		"Counts as 'trace' does, and reports at every interval: as a live view on a terminal, "
 		"as one JSON document a line with --json, and otherwise as lines of text. Against a "
-		"baseline it reports, once each, every new syscall or ioctl, denial, added seccomp "
-		"filter and loss. A run that ends by itself exits 1 if there was any.",
+		"baseline it reports, once each, every new syscall, ioctl, io_uring operation, "
+		"counted argument and denial, and every added seccomp filter and loss. A run that ends by itself exits 1 if there was any.",
 	.examples =
 		"# Like top, for every sandbox on this host\n"
 		"sudo sandgauge watch --all\n"

@@ -32,7 +32,9 @@ int container_from_json(const cJSON *inspected, struct container *container)
 	name += *name == '/';
 	if (!json_is_true(state, "Running") || !json_as_u64(json_member(state, "Pid"), &pid) ||
 	    pid == 0 || pid > INT_MAX)
-		return fail_input(ESRCH, "container %s is not running (%s)", name,
+		return fail_input(streq(json_string(state, "Status"), "restarting") ? EAGAIN
+										    : ESRCH,
+				  "container %s is not running (%s)", name,
 				  json_string(state, "Status") ?: "state unknown");
 	*container = (struct container){
 		.id = xstrdup(id),
@@ -168,6 +170,7 @@ static int inspect_in_any(const char *name, struct container *container)
 					  name, name);
 		} else if (found.id && !container->id) {
 			*container = take(found);
+			container->client = *client;
 		}
 	}
 	if (container->id)
@@ -179,9 +182,8 @@ static int inspect_in_any(const char *name, struct container *container)
 			      : fail_host(EIO, "%s", reasons.data);
 }
 
-int container_find_pids(const char *name, pid_list *pids)
+int container_find(const char *name, struct container *container)
 {
-	scoped(container_free) struct container container = { 0 };
 	const char *only = NULL;
 
 	array_each(client, clients)
@@ -191,7 +193,17 @@ int container_find_pids(const char *name, pid_list *pids)
 		}
 	if (!*name)
 		return fail_input(EINVAL, "--container needs a name or an id");
-	TRY(only ? container_inspect(ARGV(only), name, &container)
-		 : inspect_in_any(name, &container));
+	if (!only)
+		return inspect_in_any(name, container);
+	TRY(container_inspect(ARGV(only), name, container));
+	container->client = only;
+	return 0;
+}
+
+int container_find_pids(const char *name, pid_list *pids)
+{
+	scoped(container_free) struct container container = { 0 };
+
+	TRY(container_find(name, &container));
 	return container_pids(&container, pids);
 }

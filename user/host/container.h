@@ -9,7 +9,8 @@
 #include "host/procfs.h"
 
 struct container {
-	char *id; /* 64 hexadecimal digits */
+	const char *client; /* "docker" or "podman", if container_find() found it */
+	char *id;	    /* 64 hexadecimal digits */
 	char *name, *image;
 	char *runtime; /* the engine's name for it, or a path */
 	pid_t pid;     /* as the engine sees it: init, or gVisor's Sentry */
@@ -21,10 +22,15 @@ struct container {
  * a name or an id, after "docker:" or "podman:" where only that engine is to be asked.
  */
 int container_find_pids(const char *name, pid_list *pids);
+/* The same, for the engine's description of it. */
+int container_find(const char *name, struct container *container);
 
 /* `client` is the engine's program with its own options, and ends with NULL. */
 int container_inspect(const char *const *client, const char *name, struct container *container);
-/* Reads what `container inspect` prints. Fails with -ESRCH unless the container is running. */
+/*
+ * Reads what `container inspect` prints. Unless the container is running it fails with -ESRCH, or
+ * with -EAGAIN if the engine is about to restart it.
+ */
 int container_from_json(const cJSON *inspected, struct container *container);
 /* As container_find_pids(). Fails with -EREMOTE where the engine's PIDs are not this host's. */
 int container_pids(const struct container *container, pid_list *pids);

@@ -1,9 +1,6 @@
 #include "model/trace_compare.h"
 
-#include <sys/param.h>
-
-#include "model/event_names.h"
-#include "model/ioctl_names.h"
+#include "model/call_key.h"
 #include "model/trace_document.h"
 
 /* How far the furthest attempt got. */
@@ -15,7 +12,7 @@ enum reach {
 
 struct sighting {
 	enum change_kind kind;
-	char name[sizeof(struct argument_label)];
+	char name[192];
 	enum reach before, after;
 };
 
@@ -37,36 +34,22 @@ static void sight(sighting_list *sightings, bool is_new, enum change_kind kind, 
 	struct sighting *sighting = vec_push(sightings);
 
 	sighting->kind = kind;
-	snprintf(sighting->name, sizeof(sighting->name), "%s", name);
+	snprintf(sighting->name, sizeof(sighting->name), "%.191s", name);
 	*(is_new ? &sighting->after : &sighting->before) = reach;
 }
 
 static void collect(const struct trace *trace, bool is_new, bool with_arguments,
 		    sighting_list *sightings)
 {
-	vec_each(row, &trace->counts.syscalls) {
-		struct outcomes n = row->n;
+	struct call_row row;
 
+	for (size_t at = 0; counts_next_call(&trace->counts, trace->native_abi, &at, &row);) {
 		/* A call that was already waiting when the old trace began is nothing new. */
-		if (!is_new && row->in_flight_at_start && !n.calls)
-			n.calls = 1;
-		sight(sightings, is_new, CHANGE_SYSCALL, row_label(trace, row).text, &n);
-	}
-	vec_each(row, &trace->counts.ioctls) {
-		const char *name = ioctl_name(trace->native_abi, row->request);
-		char number[16];
-
-		snprintf(number, sizeof(number), "0x%x", row->request);
-		sight(sightings, is_new, CHANGE_IOCTL, name ?: number, &row->n);
-	}
-	if (with_arguments)
-		vec_each(row, &trace->counts.arguments)
-			sight(sightings, is_new, CHANGE_SYSCALL,
-			      argument_label(row->abi, row->nr, row->values).text, &row->n);
-	vec_each(row, &trace->counts.io_uring) {
-		autofree char *name = xasprintf("io_uring:%s", io_uring_op_label(row->code).text);
-
-		sight(sightings, is_new, CHANGE_SYSCALL, name, &(struct outcomes){ row->count });
+		if (!is_new && row.in_flight_at_start && !row.n.calls)
+			row.n.calls = 1;
+		if (with_arguments || row.key.detail != CALL_ARGUMENT)
+			sight(sightings, is_new, call_change_kind(&row.key),
+			      call_item(&row.key, trace->native_abi).text, &row.n);
 	}
 }
 
@@ -98,9 +81,8 @@ static void compare_calls(struct diff *diff, const struct trace *old, const stru
 	vec_each(sighting, &sightings) {
 		merged.kind = sighting->kind;
 		memcpy(merged.name, sighting->name, sizeof(merged.name));
-		/* One argument value has the same name on every ABI. */
-		merged.before = MAX(sighting->before, merged.before);
-		merged.after = MAX(sighting->after, merged.after);
+		merged.before = sighting->before ?: merged.before;
+		merged.after = sighting->after ?: merged.after;
 		if (sighting + 1 < sightings.items + sightings.count &&
 		    compare_sightings(sighting, sighting + 1) == 0)
 			continue;

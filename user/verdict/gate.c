@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/document.h"
+#include "base/file.h"
 #include "base/json_lookup.h"
 #include "base/phrase.h"
 
@@ -109,6 +110,20 @@ int gate_accept(struct gate *gate, const char *text)
 	TRY(text[strspn(text, BLANKS "\r\n")] == '{' ? accept_document(gate, text)
 						     : accept_lines(gate, text));
 	vec_sort(&gate->accepted, compare_acceptances);
+	return 0;
+}
+
+int gate_accept_files(struct gate *gate, const string_list *paths)
+{
+	vec_each(path, paths) {
+		autobuffer struct buffer text = { 0 };
+		int rc;
+
+		TRY(input_read_text(*path, &text));
+		rc = gate_accept(gate, buffer_text(&text));
+		if (rc < 0)
+			return fail_context(rc, "%s", *path);
+	}
 	return 0;
 }
 

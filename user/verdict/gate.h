@@ -20,6 +20,7 @@ void gate_free(struct gate *gate);
 int gate_choose(struct gate *gate, const string_list *words);
 /* Takes lines of "KIND ITEM", where # begins a comment, or a saved `diff` document. */
 int gate_accept(struct gate *gate, const char *text);
+int gate_accept_files(struct gate *gate, const string_list *paths);
 
 /* Gives each change its status, drops repeats and sorts them, regressions first. */
 int gate_apply(const struct gate *gate, struct diff *diff);

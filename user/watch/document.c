@@ -5,19 +5,22 @@
 #include "base/buffer.h"
 #include "base/document.h"
 #include "base/wall_time.h"
+#include "model/event_names.h"
 #include "model/ioctl_names.h"
 #include "model/trace_document.h"
 #include "watch/list.h"
 
-static bool names_a_call(const struct drift_event *event)
+static struct phrase call_label(const struct call_key *call)
 {
-	return event->kind <= DRIFT_DENIAL;
-}
+	struct phrase label;
 
-static struct short_text call_label(const struct drift_event *event)
-{
-	return event->is_ioctl ? ioctl_label(event->abi, event->number)
-			       : syscall_label(event->abi, (int32_t)event->number);
+	if (call->detail == CALL_IOCTL)
+		stpcpy(label.text, ioctl_label(call->abi, call->number).text);
+	else if (call->detail == CALL_IO_URING)
+		stpcpy(label.text, io_uring_op_label(call->number).text);
+	else
+		label = call_item(call, call->abi);
+	return label;
 }
 
 static const char *or_null(const char *text)
@@ -25,10 +28,22 @@ static const char *or_null(const char *text)
 	return *text ? text : NULL;
 }
 
-static void write_drift_event(struct json_writer *json, const struct drift_event *event)
+static void write_call(struct json_writer *json, const struct call_key *call)
 {
 	char request[16];
 
+	json_put_string(json, "name", call_label(call).text);
+	if (call->detail == CALL_IOCTL) {
+		snprintf(request, sizeof(request), "0x%x", call->number);
+		json_put_string(json, "request", request);
+	} else if (call->detail != CALL_IO_URING) {
+		json_put_string(json, "abi", abi_name(call->abi));
+		json_put_i64(json, "nr", (int32_t)call->number);
+	}
+}
+
+static void write_drift_event(struct json_writer *json, const struct drift_event *event)
+{
 	json_open_object(json, NULL);
 	json_put_string(json, "kind", drift_kind_names[event->kind]);
 	json_put_string(json, "time", wall_time_format(event->time).text);
@@ -37,17 +52,26 @@ static void write_drift_event(struct json_writer *json, const struct drift_event
 	json_put_measured(json, "pid", event->pid, event->pid);
 	json_put_measured(json, "tid", event->tid, event->tid);
 	json_put_string(json, "comm", event->tid ? event->comm : NULL);
-	if (names_a_call(event))
-		json_put_string(json, "name", call_label(event).text);
-	if (event->is_ioctl) {
-		snprintf(request, sizeof(request), "0x%x", event->number);
-		json_put_string(json, "request", request);
-	} else if (names_a_call(event)) {
-		json_put_string(json, "abi", abi_name(event->abi));
-		json_put_i64(json, "nr", (int32_t)event->number);
-	}
+	if (drift_names_a_call(event->kind))
+		write_call(json, &event->call);
 	json_put_u64(json, "count", event->count);
+	json_put_string(json, "accept", drift_accept_line(event).text);
 	json_close_object(json);
+}
+
+static void write_drift(struct json_writer *json, const struct interval *interval, bool accepted)
+{
+	const char *key = accepted ? "accepted" : "drift";
+
+	if (!interval->judged) {
+		json_put_null(json, key);
+		return;
+	}
+	json_open_array(json, key);
+	vec_each(event, &interval->drift)
+		if (event->accepted == accepted)
+			write_drift_event(json, event);
+	json_close_array(json);
 }
 
 static void write_sandbox(struct json_writer *json, const struct sandbox_summary *sandbox,
@@ -83,14 +107,8 @@ void watch_write_json(const struct interval *interval, FILE *out)
 	document_open(&json, NULL, "watch");
 	json_put_string(&json, "time", wall_time_format(interval->time).text);
 	json_put_u64(&json, "intervals", interval->span);
-	if (interval->judged) {
-		json_open_array(&json, "drift");
-		vec_each(event, &interval->drift)
-			write_drift_event(&json, event);
-		json_close_array(&json);
-	} else {
-		json_put_null(&json, "drift");
-	}
+	write_drift(&json, interval, false);
+	write_drift(&json, interval, true);
 	json_put_u64(&json, "drift_omitted", interval->drift_omitted);
 	json_put_u64(&json, "unwatched", interval->unwatched);
 	json_open_array(&json, "sandboxes");
@@ -103,22 +121,30 @@ void watch_write_json(const struct interval *interval, FILE *out)
 
 char *drift_describe(const struct drift_event *event)
 {
+	static const char *const nouns[CALL_DETAILS] = {
+		[CALL_SYSCALL] = "syscall",
+		[CALL_IOCTL] = "ioctl",
+		[CALL_IO_URING] = "io_uring operation",
+		[CALL_ARGUMENT] = "arguments",
+	};
+	const struct call_key *call = &event->call;
 	struct buffer text = { 0 };
 
-	if (names_a_call(event))
+	if (drift_names_a_call(event->kind))
 		buffer_printf(&text, "%s %s %s", event->kind == DRIFT_DENIAL ? "denied" : "new",
-			      event->is_ioctl ? "ioctl" : "syscall", call_label(event).text);
-	if (names_a_call(event) && event->abi != ABI_NATIVE)
-		buffer_printf(&text, " (%s)", abi_name(event->abi));
+			      nouns[call->detail], call_label(call).text);
+	if (drift_names_a_call(event->kind) && call->abi != ABI_NATIVE)
+		buffer_printf(&text, " (%s)", abi_name(call->abi));
 	if (event->kind == DRIFT_FILTER)
 		buffer_printf(&text, "seccomp filter added, now %" PRIu64, event->count);
 	if (event->kind == DRIFT_LOST)
 		buffer_printf(&text, "%s count%s lost", format_count(event->count).text,
 			      plural(event->count));
 	if (event->kind == DRIFT_OVERFLOW)
-		buffer_printf(&text,
-			      "over %s unnamed calls or filters, no more of which are reported",
-			      format_count(event->count).text);
+		buffer_printf(
+			&text,
+			"over %s unnamed calls, arguments or filters, no more of which are reported",
+			format_count(event->count).text);
 	if (event->tid)
 		buffer_printf(&text, " by thread %d (%s)", event->tid, event->comm);
 	if (event->sandbox_pid || *event->sandbox)
@@ -131,7 +157,8 @@ void drift_print(const struct drift_event *event, FILE *out)
 {
 	autofree char *description = drift_describe(event);
 
-	terminal_print(out, TONE_WARN, "%s drift: %s\n", wall_time_format(event->time).text,
+	terminal_print(out, event->accepted ? TONE_DIM : TONE_WARN, "%s %s: %s\n",
+		       wall_time_format(event->time).text, event->accepted ? "accepted" : "drift",
 		       description);
 }
 

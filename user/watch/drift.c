@@ -1,104 +1,85 @@
 #include "watch/drift.h"
 
+#include <sys/syscall.h>
+
+#include "base/string_set.h"
 #include "model/ioctl_names.h"
 #include "model/trace_document.h"
 
 const char *const drift_kind_names[DRIFT_KIND_COUNT] = {
-	[DRIFT_SYSCALL] = "syscall", [DRIFT_IOCTL] = "ioctl", [DRIFT_DENIAL] = "denial",
-	[DRIFT_FILTER] = "filter",   [DRIFT_LOST] = "lost",   [DRIFT_OVERFLOW] = "overflow",
+	[DRIFT_SYSCALL] = "syscall",   [DRIFT_IOCTL] = "ioctl",	      [DRIFT_IO_URING] = "io_uring",
+	[DRIFT_ARGUMENT] = "argument", [DRIFT_DENIAL] = "denial",     [DRIFT_FILTER] = "filter",
+	[DRIFT_LOST] = "lost",	       [DRIFT_OVERFLOW] = "overflow",
 };
 
-/* What makes two events the same one. */
-struct event_key {
-	enum drift_kind kind;
-	bool is_ioctl;
-	enum abi abi;
-	uint32_t number;
-	uint16_t depth;
-};
-
-struct comparison {
-	const struct drift_memory *baseline;
-	struct drift_memory *memory;
-	const struct trace_process *process;
-	const struct trace_thread *thread;
-	drift_list *events;
-};
-
-static struct event_key of_syscall(enum drift_kind kind, const struct syscall_row *row)
+static int compare_entries(const void *left_item, const void *right_item)
 {
-	return (struct event_key){ .kind = kind, .abi = row->abi, .number = row->nr };
+	const struct drift_entry *left = left_item, *right = right_item;
+
+	return compare_values(left->kind, right->kind)
+		       ?: call_key_compare(&left->call, &right->call);
 }
 
-static struct event_key of_ioctl(enum drift_kind kind, const struct ioctl_row *row)
+static struct drift_entry *find(const struct drift_memory *memory, const struct drift_entry *entry)
 {
-	return (struct event_key){ kind, true, ABI_NATIVE, row->request };
-}
-
-static uint64_t key_of(struct event_key what)
-{
-	return (uint64_t)what.kind << 56 | (uint64_t)what.is_ioctl << 52 |
-	       (uint64_t)what.abi << 48 | (uint64_t)what.depth << 32 | what.number;
-}
-
-static int compare_keys(const void *left, const void *right)
-{
-	return compare_values(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
-static bool knows(const struct drift_memory *memory, struct event_key what)
-{
-	uint64_t key = key_of(what);
-
-	return memory && memory->keys.count &&
-	       bsearch(&key, memory->keys.items, memory->keys.count, sizeof(key), compare_keys);
+	if (!memory || !memory->entries.count)
+		return NULL;
+	return bsearch(entry, memory->entries.items, memory->entries.count, sizeof(*entry),
+		       compare_entries);
 }
 
 /* Named calls are few, so a flood of made-up numbers can never crowd one out. */
-static bool is_open_ended(struct event_key what)
+static bool is_open_ended(const struct drift_entry *entry)
 {
-	if (what.kind >= DRIFT_FILTER)
-		return what.kind == DRIFT_FILTER;
-	return what.is_ioctl ? !ioctl_name(what.abi, what.number)
-			     : !syscall_name(what.abi, (int32_t)what.number);
+	const struct call_key *call = &entry->call;
+
+	if (!drift_names_a_call(entry->kind))
+		return entry->kind == DRIFT_FILTER;
+	if (call->detail == CALL_SYSCALL)
+		return !syscall_name(call->abi, (int32_t)call->number);
+	return call->detail != CALL_IOCTL || !ioctl_name(call->abi, call->number);
 }
 
-static bool remember(struct drift_memory *memory, struct event_key what, uint32_t limit)
+static bool remember(struct drift_memory *memory, struct drift_entry entry, uint32_t limit)
 {
-	uint64_t key = key_of(what);
-
-	if (knows(memory, what))
+	if (find(memory, &entry))
 		return true;
-	if (is_open_ended(what)) {
-		if (memory->open_keys[what.kind] >= limit)
+	if (is_open_ended(&entry)) {
+		if (memory->open_keys[entry.kind] >= limit)
 			return false;
-		memory->open_keys[what.kind]++;
+		memory->open_keys[entry.kind]++;
 	}
-	vec_find_or_insert(&memory->keys, &key, compare_keys);
+	vec_find_or_insert(&memory->entries, &entry, compare_entries);
 	return true;
 }
 
+/* A call that was only denied is not thereby expected to reach the kernel, nor the reverse. */
 static void learn_counts(struct drift_memory *memory, const struct counts *counts, uint32_t limit)
 {
-	vec_each(row, &counts->syscalls)
-		if (outcomes_reached(&row->n) || row->in_flight_at_start)
-			remember(memory, of_syscall(DRIFT_SYSCALL, row), limit);
-	vec_each(row, &counts->ioctls)
-		if (outcomes_reached(&row->n))
-			remember(memory, of_ioctl(DRIFT_IOCTL, row), limit);
+	struct call_row row;
+
+	for (size_t at = 0; counts_next_call(counts, ABI_NATIVE, &at, &row);) {
+		if (outcomes_reached(&row.n) || row.in_flight_at_start)
+			remember(memory,
+				 (struct drift_entry){ (enum drift_kind)row.key.detail, row.key,
+						       true },
+				 limit);
+		if (row.n.denied)
+			remember(memory, (struct drift_entry){ DRIFT_DENIAL, row.key, true },
+				 limit);
+	}
 }
 
-static void learn_filters(struct drift_memory *memory, const struct trace_process *process)
+void drift_learn_filters(struct drift_memory *memory, const struct trace_thread *thread)
 {
-	vec_each(thread, &process->threads)
-		if (thread->filters_added && thread->filters > memory->usual_filters)
-			memory->usual_filters = thread->filters;
+	if (thread->filters_added && thread->filters > memory->usual_filters)
+		memory->usual_filters = thread->filters;
 }
 
-void drift_learn(struct drift_memory *memory, const struct trace_process *process)
+void drift_learn(struct drift_memory *memory, const struct trace_thread *thread)
 {
-	learn_counts(memory, &process->counts, DRIFT_OPEN_KEY_LIMIT);
-	learn_filters(memory, process);
+	learn_counts(memory, &thread->counts, DRIFT_OPEN_KEY_LIMIT);
+	drift_learn_filters(memory, thread);
 }
 
 int drift_load_baseline(struct drift_memory *baseline, const char *path)
@@ -115,76 +96,148 @@ int drift_load_baseline(struct drift_memory *baseline, const char *path)
 				  path, trace.selection);
 	if (!trace_complete(&trace))
 		notice("%s is incomplete: a call that it lost will be reported as new", path);
+	if (!trace_has_outcomes(&trace))
+		notice("%s did not count denials, so every denial will be reported", path);
+	for (enum call_detail detail = 0; detail < CALL_DETAILS; detail++) {
+		if (trace_measures(&trace, detail))
+			continue;
+		baseline->unmeasured[detail] = true;
+		notice("%s is no baseline for drift of the kind '%s', which it did not count; trace again for that",
+		       path, drift_kind_names[detail]);
+	}
 	learn_counts(baseline, &trace.counts, UINT32_MAX);
 	vec_each(process, &trace.processes)
-		learn_filters(baseline, process);
+		vec_each(thread, &process->threads)
+			drift_learn_filters(baseline, thread);
 	return 0;
 }
 
-static void report(const struct comparison *comparison, struct event_key what, uint64_t count)
+static struct phrase call_line(const struct call_key *call, const char *prefix)
 {
-	struct drift_event *event;
+	struct phrase line;
 
-	if (!count || knows(comparison->baseline, what) || knows(comparison->memory, what))
-		return;
-	if (!remember(comparison->memory, what, DRIFT_OPEN_KEY_LIMIT)) {
-		report(comparison, (struct event_key){ DRIFT_OVERFLOW }, DRIFT_OPEN_KEY_LIMIT);
-		return;
-	}
-	event = vec_push(comparison->events);
-	*event = (struct drift_event){ .kind = what.kind,
-				       .is_ioctl = what.is_ioctl,
-				       .abi = what.abi,
-				       .number = what.number,
-				       .count = count };
-	if (comparison->thread) {
-		event->pid = comparison->process->pid;
-		event->tid = comparison->thread->tid;
-		memcpy(event->comm, comparison->thread->comm, COMM_SIZE);
-	}
+	snprintf(line.text, sizeof(line.text), "%s %s%.400s",
+		 change_kind_names[call_change_kind(call)], prefix,
+		 call_item(call, ABI_NATIVE).text);
+	return line;
 }
 
-static void check_filters(const struct comparison *comparison)
+/* In `diff`'s kinds, so that one file can serve both commands. */
+struct phrase drift_accept_line(const struct drift_event *event)
 {
-	const struct trace_thread *thread = comparison->thread;
-	uint32_t usual = comparison->memory->usual_filters;
+	struct phrase line = { "layer added-filter" };
 
-	if (comparison->baseline && comparison->baseline->usual_filters > usual)
-		usual = comparison->baseline->usual_filters;
+	if (drift_names_a_call(event->kind))
+		return call_line(&event->call, event->kind == DRIFT_DENIAL ? "denied:" : "");
+	if (event->kind != DRIFT_FILTER)
+		snprintf(line.text, sizeof(line.text), "unmeasured %s",
+			 drift_kind_names[event->kind]);
+	return line;
+}
+
+/* As in `diff`, a call that may reach the kernel may also be denied. */
+static bool is_accepted(const struct drift_rules *rules, const struct drift_event *event)
+{
+	return string_set_has(&rules->accepted, drift_accept_line(event).text) ||
+	       (event->kind == DRIFT_DENIAL &&
+		string_set_has(&rules->accepted, call_line(&event->call, "").text));
+}
+
+/* Gives whether these calls were unexpected, even where they have been reported before. */
+static bool report(const struct drift_check *check, struct drift_entry entry, uint64_t count)
+{
+	struct drift_event event;
+	const struct drift_entry *known;
+
+	if (!count)
+		return false;
+	known = find(check->rules->baseline, &entry) ?: find(check->memory, &entry);
+	if (known)
+		return !known->expected;
+	event = (struct drift_event){ entry.kind, entry.call, .count = count };
+	entry.expected = event.accepted = is_accepted(check->rules, &event);
+	if (!remember(check->memory, entry, DRIFT_OPEN_KEY_LIMIT)) {
+		if (!event.accepted)
+			report(check, (struct drift_entry){ DRIFT_OVERFLOW }, DRIFT_OPEN_KEY_LIMIT);
+		return !event.accepted;
+	}
+	if (check->thread) {
+		event.pid = check->thread->tid ? check->pid : 0;
+		event.tid = check->thread->tid;
+		memcpy(event.comm, check->thread->comm, COMM_SIZE);
+	}
+	*vec_push(check->events) = event;
+	return !event.accepted;
+}
+
+static void check_filters(const struct drift_check *check)
+{
+	const struct drift_memory *baseline = check->rules->baseline;
+	const struct trace_thread *thread = check->thread;
+	uint32_t usual = check->memory->usual_filters;
+
+	if (baseline && baseline->usual_filters > usual)
+		usual = baseline->usual_filters;
 	/* A folded row no longer says how deep the stack became. */
 	if (thread->filters_added && (thread->filters > usual || !usual))
-		report(comparison,
-		       (struct event_key){ DRIFT_FILTER, .number = thread->tid,
-					   .depth = thread->filters },
+		report(check,
+		       (struct drift_entry){
+			       DRIFT_FILTER,
+			       { .number = thread->tid, .values = { thread->filters } } },
 		       thread->filters ?: thread->filters_added);
 }
 
-void drift_check(const struct drift_memory *baseline, struct drift_memory *memory,
-		 const struct trace_process *process, drift_list *events)
+/* A denial shows under its syscall, and again under its request or arguments. It counts once. */
+static void count_denials(const struct drift_check *check, const struct call_row *row)
 {
-	vec_each(thread, &process->threads) {
-		const struct comparison comparison = { baseline, memory, process, thread, events };
+	struct drift_entry whole = { DRIFT_DENIAL,
+				     { CALL_SYSCALL, row->key.abi, row->key.number } };
+	const struct drift_entry *known;
+	int32_t nr;
 
-		vec_each(row, &thread->counts.syscalls) {
-			report(&comparison, of_syscall(DRIFT_SYSCALL, row),
-			       outcomes_reached(&row->n));
-			report(&comparison, of_syscall(DRIFT_DENIAL, row), row->n.denied);
-		}
-		vec_each(row, &thread->counts.ioctls) {
-			report(&comparison, of_ioctl(DRIFT_IOCTL, row), outcomes_reached(&row->n));
-			report(&comparison, of_ioctl(DRIFT_DENIAL, row), row->n.denied);
-		}
-		check_filters(&comparison);
-	}
+	if (row->key.detail == CALL_IOCTL)
+		whole.call.number = SYS_ioctl;
+	known = find(check->rules->baseline, &whole) ?: find(check->memory, &whole);
+	if (row->key.detail != CALL_SYSCALL && !(known && known->expected))
+		return;
+	nr = (int32_t)whole.call.number;
+	counts_syscall(check->unexpected_denials, row->key.abi,
+		       syscall_name(row->key.abi, nr) ? nr : OTHER_SYSCALL)
+		->n.denied += row->n.denied;
 }
 
-void drift_check_losses(struct drift_memory *memory, uint64_t lost, drift_list *events)
+void drift_check_thread(const struct drift_check *check)
 {
-	report(&(struct comparison){ .memory = memory, .events = events },
-	       (struct event_key){ DRIFT_LOST }, lost);
+	const struct drift_rules *rules = check->rules;
+	struct call_row row;
+
+	for (size_t at = 0; counts_next_call(&check->thread->counts, ABI_NATIVE, &at, &row);) {
+		if (rules->baseline && rules->baseline->unmeasured[row.key.detail] &&
+		    !rules->learns)
+			continue;
+		report(check, (struct drift_entry){ (enum drift_kind)row.key.detail, row.key },
+		       outcomes_reached(&row.n));
+		if (report(check, (struct drift_entry){ DRIFT_DENIAL, row.key }, row.n.denied))
+			count_denials(check, &row);
+	}
+	check_filters(check);
+}
+
+void drift_check_losses(const struct drift_check *check, uint64_t lost)
+{
+	report(check, (struct drift_entry){ DRIFT_LOST }, lost);
+}
+
+void drift_memory_copy(struct drift_memory *to, const struct drift_memory *from)
+{
+	drift_memory_free(to);
+	*to = (struct drift_memory){ .usual_filters = from->usual_filters };
+	vec_each(entry, &from->entries)
+		if (entry->expected)
+			remember(to, *entry, UINT32_MAX);
 }
 
 void drift_memory_free(struct drift_memory *memory)
 {
-	vec_free(&memory->keys);
+	vec_free(&memory->entries);
 }

@@ -6,6 +6,7 @@
 static void watched_free(struct watched *sandbox)
 {
 	counts_free(&sandbox->counts);
+	counts_free(&sandbox->unexpected_denials);
 	drift_memory_free(&sandbox->memory);
 	free(sandbox);
 }
@@ -31,6 +32,23 @@ struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, ui
 	sandbox->learn_until = now + fleet->policy.learn;
 	*vec_push(&fleet->sandboxes) = sandbox;
 	return sandbox;
+}
+
+struct watched *fleet_restart(struct fleet *fleet, struct watched *previous, pid_t pid)
+{
+	struct sandbox_tag tag = previous->tag;
+	struct watched *next;
+
+	tag.pid = pid;
+	next = fleet_add(fleet, &tag, 0);
+	if (next == previous)
+		return next;
+	drift_memory_copy(&next->memory, &previous->memory);
+	next->learning = previous->learning;
+	next->learn_until = previous->learn_until;
+	next->named = next->may_restart = true;
+	previous->may_restart = false;
+	return next;
 }
 
 void fleet_bind(struct fleet *fleet, struct watched *sandbox, uint32_t target)
@@ -103,12 +121,12 @@ static void attribute(struct fleet *fleet, struct watched *sandbox, struct inter
 		struct drift_event *event = &interval->drift.items[i];
 
 		event->time = interval->time;
-		fleet->drift++;
+		fleet->drift += !event->accepted;
 		if (!sandbox)
 			continue;
 		event->sandbox_pid = sandbox->tag.pid;
 		memcpy(event->sandbox, sandbox->tag.name, sizeof(event->sandbox));
-		sandbox->drift[event->kind]++;
+		sandbox->drift[event->kind] += !event->accepted;
 	}
 }
 
@@ -122,10 +140,14 @@ static void absorb_process(struct fleet *fleet, struct interval *interval,
 		return;
 	add_counts(sandbox, &process->counts);
 	sandbox->recent_rows++;
-	if (sandbox->learning)
-		drift_learn(&sandbox->memory, process);
-	else if (interval->judged)
-		drift_check(fleet->policy.baseline, &sandbox->memory, process, &interval->drift);
+	vec_each(thread, &process->threads) {
+		if (sandbox->learning)
+			drift_learn(&sandbox->memory, thread);
+		else if (interval->judged)
+			drift_check_thread(&(struct drift_check){
+				&fleet->policy.drift, &sandbox->memory, process->pid, thread,
+				&interval->drift, &sandbox->unexpected_denials });
+	}
 	attribute(fleet, sandbox, interval, first);
 }
 
@@ -135,8 +157,11 @@ static void judge_losses(struct fleet *fleet, struct watched *sandbox, struct in
 	size_t first = interval->drift.count;
 
 	if (interval->judged)
-		drift_check_losses(sandbox ? &sandbox->memory : &fleet->memory, lost,
-				   &interval->drift);
+		drift_check_losses(
+			&(struct drift_check){ &fleet->policy.drift,
+					       sandbox ? &sandbox->memory : &fleet->memory,
+					       .events = &interval->drift },
+			lost);
 	attribute(fleet, sandbox, interval, first);
 }
 
@@ -217,8 +242,9 @@ static void forget_ended(struct fleet *fleet, uint64_t now)
 	vec_each(slot, &fleet->sandboxes) {
 		struct watched *sandbox = *slot;
 
-		if (!sandbox->targets && (!sandbox->announced || ended > FLEET_ENDED_LIMIT ||
-					  now - sandbox->ended_at > fleet->policy.retain)) {
+		if (!sandbox->targets && !sandbox->may_restart &&
+		    (!sandbox->announced || ended > FLEET_ENDED_LIMIT ||
+		     now - sandbox->ended_at > fleet->policy.retain)) {
 			watched_free(sandbox);
 			ended--;
 		} else {

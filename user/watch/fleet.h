@@ -11,15 +11,15 @@
 #define FLEET_UNNAMED_IOCTL_LIMIT 32
 #define FLEET_EVENT_CODE_LIMIT 128
 #define FLEET_ENDED_LIMIT 1024
-#define OTHER_SYSCALL (-1)
 #define OTHER_EVENT UINT32_MAX
 
 struct watched {
 	struct sandbox_tag tag;
 	uint32_t targets; /* of the tracer, that are not gone; 0 once it has ended */
 	uint64_t learn_until, ended_at;
-	bool announced; /* it has had a thread, and so is not a part of another sandbox */
-	bool named;	/* by the user, and so shown even with no thread */
+	bool announced;	  /* it has had a thread, and so is not a part of another sandbox */
+	bool named;	  /* by the user, and so shown even with no thread */
+	bool may_restart; /* so it is not forgotten when it ends */
 	bool learning;
 	uint64_t threads, unfiltered_threads;
 
@@ -29,13 +29,14 @@ struct watched {
 	struct trace_losses lost;
 	uint64_t drift[DRIFT_KIND_COUNT];
 	struct drift_memory memory;
+	struct counts unexpected_denials;
 
 	struct outcomes recent; /* in the last interval */
 	uint64_t recently_lost, recent_rows;
 };
 
 struct fleet_policy {
-	const struct drift_memory *baseline; /* or NULL */
+	struct drift_rules drift;
 	uint64_t learn, retain;
 };
 
@@ -62,6 +63,8 @@ struct fleet {
 
 /* Gives the running sandbox of that PID and name if there is one. `now` is monotonic time. */
 struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, uint64_t now);
+/* The next run of a sandbox, which keeps its name and what was learned of it. */
+struct watched *fleet_restart(struct fleet *fleet, struct watched *previous, pid_t pid);
 void fleet_bind(struct fleet *fleet, struct watched *sandbox, uint32_t target);
 struct watched *fleet_find_running(const struct fleet *fleet, pid_t pid);
 /* Adds the interval's trace to the totals, and fills in the rest of the interval. */
@@ -70,7 +73,7 @@ void fleet_free(struct fleet *fleet);
 
 static inline bool fleet_judges(const struct fleet *fleet)
 {
-	return fleet->policy.baseline || fleet->policy.learn;
+	return fleet->policy.drift.baseline || fleet->policy.learn;
 }
 
 static inline uint64_t watched_drift(const struct watched *sandbox)

@@ -85,7 +85,7 @@ void interval_fold(struct interval *backlog, const struct interval *interval)
 		if (backlog->drift.count < BACKLOG_ROW_LIMIT)
 			*vec_push(&backlog->drift) = *event;
 		else
-			backlog->drift_omitted++;
+			backlog->drift_omitted += !event->accepted;
 	}
 }
 

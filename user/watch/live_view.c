@@ -115,7 +115,8 @@ void live_view_show(struct live_view *view, struct interval *interval)
 	LOCK_SCOPE(&view->fleet->lock);
 
 	vec_each(event, &interval->drift)
-		*vec_push(drift) = *event;
+		if (!event->accepted)
+			*vec_push(drift) = *event;
 	if (drift->count > DRIFT_KEPT) {
 		memmove(drift->items, drift->items + drift->count - DRIFT_KEPT,
 			DRIFT_KEPT * sizeof(*drift->items));

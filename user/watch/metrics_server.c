@@ -78,7 +78,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 		forget(&server->reading, connection);
 }
 
-static enum MHD_Result say(struct MHD_Connection *connection, unsigned int status, const char *text)
+static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned int status,
+				 const char *text)
 {
 	struct MHD_Response *response =
 		mhd.create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_PERSISTENT);
@@ -122,10 +123,10 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 
 	(void)version, (void)upload, (void)upload_size, (void)request;
 	if (!streq(method, MHD_HTTP_METHOD_GET) && !streq(method, MHD_HTTP_METHOD_HEAD))
-		return say(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET and HEAD.\n");
+		return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET and HEAD.\n");
 	if (!streq(path, "/metrics"))
-		return say(connection, streq(path, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-			   "sandgauge's metrics are at /metrics.\n");
+		return send_text(connection, streq(path, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+				 "sandgauge's metrics are at /metrics.\n");
 	refresh_page(server);
 	if (forget(&server->silent, connection))
 		admit(&server->reading, (struct metrics_client){ connection, server->pages });

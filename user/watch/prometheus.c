@@ -16,6 +16,7 @@ struct series {
 	const char *family, *labels;
 	const struct watched *sandbox;
 	size_t outcome; /* an offset in struct outcomes */
+	bool judged;
 };
 
 struct family {
@@ -62,13 +63,25 @@ static uint64_t outcome_of(const struct series *series, const struct outcomes *n
 	return *(const uint64_t *)((const char *)n + series->outcome);
 }
 
-static void write_syscalls(const struct series *series)
+static void write_by_syscall(const struct series *series, const struct counts *counts)
 {
-	vec_each(row, &series->sandbox->counts.syscalls)
+	vec_each(row, &counts->syscalls)
 		if (outcome_of(series, &row->n))
 			SAMPLE(series, outcome_of(series, &row->n), "syscall",
 			       syscall_name(row->abi, row->nr) ?: "other", "abi",
 			       abi_name(row->abi));
+}
+
+static void write_syscalls(const struct series *series)
+{
+	write_by_syscall(series, &series->sandbox->counts);
+}
+
+/* With no baseline, no denial is expected. */
+static void write_unexpected(const struct series *series)
+{
+	write_by_syscall(series, series->judged ? &series->sandbox->unexpected_denials
+						: &series->sandbox->counts);
 }
 
 static void write_ioctls(const struct series *series)
@@ -164,6 +177,9 @@ static const struct family families[] = {
 	  OUTCOME(errors) },
 	{ "syscall_denials_total", "counter", "Syscalls that seccomp stopped.", write_syscalls,
 	  OUTCOME(denied) },
+	{ "unexpected_denials_total", "counter",
+	  "Denials that were not in the baseline, learned or accepted.", write_unexpected,
+	  OUTCOME(denied) },
 	{ "syscall_interceptions_total", "counter",
 	  "Guest syscalls that the engine took over before the kernel ran them.", write_syscalls,
 	  OUTCOME(intercepted) },
@@ -213,9 +229,9 @@ static void write_sandboxes(const struct fleet *fleet, struct buffer *out)
 		put_heading(out, family->name, family->type, family->help);
 		for (size_t i = 0; i < labels.count; i++)
 			if (fleet->sandboxes.items[i]->announced)
-				family->write(&(struct series){ out, opening, labels.items[i],
-								fleet->sandboxes.items[i],
-								family->outcome });
+				family->write(&(struct series){
+					out, opening, labels.items[i], fleet->sandboxes.items[i],
+					family->outcome, fleet_judges(fleet) });
 	}
 }
 

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -88,6 +89,7 @@ int session_open(struct session *session, struct tracer *tracer,
 
 	session->options = *options;
 	session->tracer = tracer;
+	session->restarts_fd = -1;
 	session->fleet.policy = options->policy;
 	session->fleet.start_time = wall_time_now();
 	session->records.extra_roots = options->runtime_roots;
@@ -99,11 +101,20 @@ int session_open(struct session *session, struct tracer *tracer,
 	return add_found(session);
 }
 
+static struct watched *add_named(struct fleet *fleet, const struct sandbox_tag *tag,
+				 uint32_t target)
+{
+	struct watched *sandbox = fleet_add(fleet, tag, clock_now());
+
+	sandbox->named = true;
+	fleet_bind(fleet, sandbox, target);
+	return sandbox;
+}
+
 void session_adopt(struct session *session, uint32_t target, pid_t pid, const char *name)
 {
 	struct found_sandbox found = { 0 };
 	autobuffer struct buffer comm = { 0 };
-	struct watched *sandbox;
 	struct sandbox_tag tag;
 
 	if (pid)
@@ -114,9 +125,79 @@ void session_adopt(struct session *session, uint32_t target, pid_t pid, const ch
 		set_text(tag.name, "%s", name);
 	else if (!*tag.name && proc_read(pid, "comm", &comm) == 0 && comm.size)
 		set_text(tag.name, "%.*s", (int)comm.size - 1, comm.data);
-	sandbox = fleet_add(&session->fleet, &tag, clock_now());
-	sandbox->named = true;
-	fleet_bind(&session->fleet, sandbox, target);
+	add_named(&session->fleet, &tag, target);
+}
+
+/* The runtime's record may be out of our sight, but Docker and podman say which one they ran. */
+static void identify_runtime(const char *runtime, struct engine_identity *identity)
+{
+	const char *file = basename(runtime);
+
+	if (*runtime == '/' && engine_of_file(runtime, identity) == 0 && identity->engine)
+		return;
+	*identity = (struct engine_identity){ .class = SANDBOX_CONTAINER };
+	engine_each(engine)
+		if (engine_is_named_in(engine, file, strlen(file)))
+			*identity = (struct engine_identity){ engine->id, engine->class };
+}
+
+int session_adopt_container(struct session *session, uint32_t target, const char *name,
+			    const struct container *container)
+{
+	struct found_sandbox found = { 0 };
+	struct followed_container *followed;
+	struct sandbox_tag tag;
+
+	if (session->restarts_fd < 0)
+		session->restarts_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (session->restarts_fd < 0)
+		return fail_host_errno("cannot follow restarts");
+	recognise_enclosing(container->pid, &session->records, &found);
+	if (!found.identity.engine)
+		identify_runtime(container->runtime, &found.identity);
+	found.pid = container->pid;
+	set_text(found.name, "%s", name);
+	tag = tag_of(&found);
+	followed = *vec_push(&session->containers) = xnew(struct followed_container);
+	followed->latest = add_named(&session->fleet, &tag, target);
+	followed->latest->may_restart = true;
+	return restart_follower_start(&followed->follower, container, session->restarts_fd);
+}
+
+static int add_restarted(struct session *session, struct followed_container *followed)
+{
+	autovec pid_list pids = { 0 };
+	struct target_spec spec = { .only_first_needed = true };
+
+	restart_follower_collect(&followed->follower, &pids);
+	if (!pids.count)
+		return 0;
+	spec.pids = pids.items;
+	spec.pid_count = pids.count;
+	TRY(tracer_add(session->tracer, &spec, 1));
+
+	LOCK_SCOPE(&session->fleet.lock);
+	followed->latest = fleet_restart(&session->fleet, followed->latest, pids.items[0]);
+	fleet_bind(&session->fleet, followed->latest, spec.id);
+	return 0;
+}
+
+static int add_all_restarted(struct session *session)
+{
+	eventfd_t ignored;
+
+	eventfd_read(session->restarts_fd, &ignored);
+	vec_each(followed, &session->containers)
+		TRY(add_restarted(session, *followed));
+	return 0;
+}
+
+static bool awaits_restart(const struct session *session)
+{
+	vec_each(followed, &session->containers)
+		if (!restart_follower_done(&(*followed)->follower))
+			return true;
+	return false;
 }
 
 int session_begin(struct session *session)
@@ -146,7 +227,7 @@ static bool has_ended(struct session *session)
 {
 	const struct session_options *options = &session->options;
 
-	if (!options->all && tracer_targets_gone(session->tracer))
+	if (!options->all && !awaits_restart(session) && tracer_targets_gone(session->tracer))
 		return true;
 	session->interrupted = signals_received();
 	return session->interrupted ||
@@ -158,6 +239,7 @@ static int wait_until(struct session *session, uint64_t deadline)
 	struct pollfd sources[] = {
 		{ tracer_fd(session->tracer), POLLIN },
 		{ session->options.all ? session->finder.news_fd : -1, POLLIN },
+		{ session->restarts_fd, POLLIN },
 		{ signals_fd(), POLLIN },
 	};
 
@@ -173,6 +255,8 @@ static int wait_until(struct session *session, uint64_t deadline)
 		TRY(tracer_drain(session->tracer));
 		if (sources[1].revents)
 			TRY(add_found(session));
+		if (sources[2].revents)
+			TRY(add_all_restarted(session));
 	}
 }
 
@@ -213,6 +297,13 @@ int session_next(struct session *session, struct interval *interval)
 
 void session_close(struct session *session)
 {
+	vec_each(followed, &session->containers) {
+		restart_follower_close(&(*followed)->follower);
+		free(*followed);
+	}
+	if (session->containers.count)
+		close_fd(&session->restarts_fd);
+	vec_free(&session->containers);
 	finder_close(&session->finder);
 	vec_free(&session->news.found);
 	runtime_records_free(&session->records);

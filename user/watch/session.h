@@ -3,6 +3,7 @@
 
 #include "watch/finder.h"
 #include "watch/fleet.h"
+#include "watch/restarts.h"
 
 struct session_options {
 	uint64_t interval, duration;
@@ -12,6 +13,11 @@ struct session_options {
 	struct fleet_policy policy;
 };
 
+struct followed_container {
+	struct restart_follower follower;
+	struct watched *latest; /* its current or last run, which the fleet holds on to */
+};
+
 struct session {
 	struct session_options options;
 	struct tracer *tracer;
@@ -19,6 +25,8 @@ struct session {
 	struct finder finder;
 	struct finder_news news; /* its sandboxes wait for room in the tracer */
 	struct runtime_records records;
+	VEC(struct followed_container *) containers;
+	int restarts_fd; /* open if there are any */
 	uint64_t started, last_take;
 	uint64_t take_cost; /* CPU time, smoothed */
 	bool over, interrupted;
@@ -29,6 +37,9 @@ int session_open(struct session *session, struct tracer *tracer,
 		 const struct session_options *options);
 /* Makes a sandbox of a target that the tracer has. `name` may be NULL, and `pid` 0. */
 void session_adopt(struct session *session, uint32_t target, pid_t pid, const char *name);
+/* The same for a container, and starts the thread that follows it through restarts. */
+int session_adopt_container(struct session *session, uint32_t target, const char *name,
+			    const struct container *container);
 /* Starts the clock, and the search for further sandboxes. */
 int session_begin(struct session *session);
 /* Waits for the end of the next interval. It sets `over` if that was the last. */

@@ -6,7 +6,8 @@ tests:
     input_series:
       - {series: 'sandgauge_drift_events_total{sandbox="old",pid="7",kind="ioctl"}', values: '0x19 1x30'}
       - {series: 'sandgauge_drift_events_total{sandbox="young",pid="8",kind="syscall"}', values: '_x35 1x5'}
-      - {series: 'sandgauge_syscall_denials_total{sandbox="old",pid="7",syscall="ptrace"}', values: '_x20 1x20 2x9'}
+      - {series: 'sandgauge_syscall_denials_total{sandbox="old",pid="7",syscall="clone3"}', values: '1+1x50'}
+      - {series: 'sandgauge_unexpected_denials_total{sandbox="old",pid="7",syscall="ptrace"}', values: '_x20 1x20 2x9'}
       - {series: 'sandgauge_sandbox_lost_total{instance="a",sandbox="old",pid="7"}', values: '0x19 5x30'}
       - {series: 'sandgauge_lost_counts_total{instance="a"}', values: '0x19 5x30'}
       - {series: 'sandgauge_lost_counts_total{instance="b"}', values: '0x19 5x30'}
