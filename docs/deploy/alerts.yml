@@ -46,6 +46,7 @@ groups:
       - alert: SandgaugeMissesSandboxes
         expr: >
           sandgauge_unwatched_sandboxes > 0
+          or increase(sandgauge_missed_sandboxes_total[10m]) > 0
           or sandgauge_unreadable_processes > 0
           or time() - sandgauge_last_scan_timestamp_seconds > 120
         for: 5m

@@ -261,6 +261,81 @@ static uint64_t sum_of_family(const char *metrics, const char *opening)
 	return sum;
 }
 
+/* Each lives for one to three intervals, and some are given a name on the way. */
+static void newborns_are_counted_exactly_in_a_bounded_number_of_groups(void **state)
+{
+	autofleet struct fleet fleet = { .policy.retain = 60 * SECOND };
+	uint64_t seed = 20, calls = 0, summed = 0, named = 0, short_lived = 0;
+	autobuffer struct buffer metrics = { 0 };
+
+	for (int round = 0; round < 600; round++) {
+		struct target_birth birth = { 1000 + round, "bwrap" };
+		uint64_t life = 1 + random_below(&seed, 3);
+
+		snprintf(birth.command, sizeof(birth.command), "c%d",
+			 (int)random_below(&seed, 400));
+		fleet_add_newborn(&fleet, 0, &birth, SECOND);
+		while (life--) {
+			autointerval struct interval interval = { 0 };
+			struct trace_thread *thread = add_thread(&interval, 0);
+
+			calls += counts_syscall(&thread->counts, ABI_NATIVE, SYS_read)->n.calls =
+				random_below(&seed, 1000);
+			interval.trace.targets.items[0].gone = !life;
+			if (life == 1 && round % 10 == 0) {
+				struct sandbox_tag tag = tag_of_birth(&birth);
+
+				fleet_bind(&fleet, fleet_add(&fleet, &tag, SECOND), 0);
+				named++;
+			}
+			absorb(&fleet, &interval, SECOND);
+			vec_each(sandbox, &interval.sandboxes) {
+				summed += sandbox->n.calls;
+				short_lived += sandbox->short_lived;
+			}
+		}
+	}
+	prometheus_render(&fleet, &metrics);
+	assert_int_equal(sum_of_family(metrics.data, "\nsandgauge_syscalls_total{"), calls);
+	assert_int_equal(summed, calls);
+	assert_int_equal(short_lived + named, 600);
+	assert_int_equal(fleet.begun, 600);
+	assert_int_equal(fleet.sandboxes.count, FLEET_GROUP_LIMIT + 1 + named);
+}
+
+/* Gives how many of a newborn's calls are drift: one before its command, and one in each of two
+ * later intervals. */
+static uint64_t drift_of_a_launch(struct target_birth birth, const char *command)
+{
+	const struct drift_memory nothing = { 0 };
+	autofleet struct fleet fleet = { .policy.drift.baseline = &nothing };
+	struct sandbox_tag tag = tag_of_birth(&birth);
+
+	fleet_add_newborn(&fleet, 0, &birth, SECOND);
+	for (int32_t round = 0; round < 3; round++) {
+		autointerval struct interval interval = { 0 };
+		struct trace_thread *thread = add_thread(&interval, 0);
+
+		counts_syscall(&thread->counts, ABI_NATIVE, round)->n.calls = 1;
+		if (*birth.command)
+			counts_add(&thread->launcher[LAUNCH_SETUP], &thread->counts);
+		interval.trace.targets.items[0].birth = birth;
+		if (round == 1)
+			fleet_bind(&fleet, fleet_add(&fleet, &tag, SECOND), 0);
+		absorb(&fleet, &interval, SECOND);
+		snprintf(birth.command, sizeof(birth.command), "%s", command);
+	}
+	return fleet.drift;
+}
+
+static void only_the_set_up_of_a_command_is_excused(void **state)
+{
+	assert_int_equal(drift_of_a_launch((struct target_birth){ 7, "bwrap" }, "make"), 1);
+	assert_int_equal(drift_of_a_launch((struct target_birth){ 7, "zygote" }, ""), 3);
+	assert_int_equal(drift_of_a_launch((struct target_birth){ 7, "qemu-system-x86_64" }, "sh"),
+			 3);
+}
+
 static void fill_randomly(struct interval *interval, uint64_t *seed, uint64_t *calls,
 			  uint64_t *ioctls)
 {
@@ -356,6 +431,8 @@ int main(void)
 		cmocka_unit_test(a_new_request_of_a_call_that_is_often_denied_is_unexpected),
 		cmocka_unit_test(a_loss_of_nobodys_is_drift_too),
 		cmocka_unit_test(ended_sandboxes_are_kept_within_bounds),
+		cmocka_unit_test(newborns_are_counted_exactly_in_a_bounded_number_of_groups),
+		cmocka_unit_test(only_the_set_up_of_a_command_is_excused),
 		cmocka_unit_test(metrics_and_folded_intervals_lose_nothing),
 		cmocka_unit_test(a_frame_keeps_to_any_screen),
 	};

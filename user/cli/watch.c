@@ -136,6 +136,8 @@ static int attach(const struct settings *settings, const struct invocation *call
 		.max_ended_rows = ENDED_ROWS,
 		.changed_only = true,
 		.caller_drains = true,
+		.notices_births = settings->all,
+		.engine_names = arrival_engine_names,
 	};
 	const struct session_options watching = {
 		.interval = settings->interval ?: SECOND,

@@ -148,6 +148,10 @@ static int collect_targets(struct tracer *tracer, bool last, struct trace *trace
 		if (!tracer->targets.items[id].in_use)
 			continue;
 		*vec_push(&trace->targets) = (struct trace_target){ id, gone[id] };
+		/* In this order, a take that names a command also sets the launcher's calls apart.
+		 */
+		take_birth(&tracer->states[id].birth,
+			   &trace->targets.items[trace->targets.count - 1].birth);
 		thread_table_set_launcher(tracer->table, id,
 					  shared_load(tracer->states[id].has_launcher));
 	}
@@ -181,7 +185,6 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 	trace.lost.threads = trace.missed_births;
 	vec_each(target, &trace.targets) {
 		take_losses(tracer, target, &trace);
-		take_birth(&tracer->states[target->id].birth, &target->birth);
 		target->threads = thread_table_living(tracer->table, target->id);
 		target->unfiltered_threads = thread_table_unfiltered(tracer->table, target->id);
 		target->gone = target->gone && tracer_target_gone(tracer, target->id);

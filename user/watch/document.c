@@ -85,6 +85,7 @@ static void write_sandbox(struct json_writer *json, const struct sandbox_summary
 	json_put_string(json, "engine", tag->engine);
 	json_put_string(json, "class", tag->kind);
 	json_put_string(json, "version", or_null(tag->version));
+	json_put_measured(json, "short_lived", tag->group, sandbox->short_lived);
 	json_put_bool(json, "began", sandbox->began);
 	json_put_bool(json, "ended", sandbox->ended);
 	json_put_bool(json, "learning", sandbox->learning);
@@ -148,8 +149,9 @@ char *drift_describe(const struct drift_event *event)
 	if (event->tid)
 		buffer_printf(&text, " by thread %d (%s)", event->tid, event->comm);
 	if (event->sandbox_pid || *event->sandbox)
-		buffer_printf(&text, " in %s [%d]", name_label(event->sandbox).text,
-			      event->sandbox_pid);
+		buffer_printf(&text, " in %s", name_label(event->sandbox).text);
+	if (event->sandbox_pid)
+		buffer_printf(&text, " [%d]", event->sandbox_pid);
 	return text.data;
 }
 
@@ -170,6 +172,13 @@ static void print_change(const struct interval *interval, const char *change,
 		       tag->pid, tag->kind ? ", " : "",
 		       tag->kind ? engine_label(tag->engine, tag->kind) : "",
 		       *tag->version ? " " : "", tag->version);
+}
+
+static void print_group(const struct interval *interval, const struct sandbox_tag *tag, FILE *out)
+{
+	terminal_print(out, TONE_PLAIN, "%s watching: short-lived runs of %s, %s\n",
+		       wall_time_format(interval->time).text, name_label(tag->name).text,
+		       engine_label(tag->engine, tag->kind));
 }
 
 static void print_counts(const struct outcomes *n, bool outcomes, uint64_t lost, FILE *out)
@@ -213,7 +222,9 @@ static void print_totals(const struct interval *interval, FILE *out)
 void watch_print_interval(const struct interval *interval, bool totals, FILE *out)
 {
 	vec_each(sandbox, &interval->sandboxes)
-		if (sandbox->began)
+		if (sandbox->began && sandbox->tag.group)
+			print_group(interval, &sandbox->tag, out);
+		else if (sandbox->began)
 			print_change(interval, "watching", &sandbox->tag, out);
 	vec_each(event, &interval->drift)
 		drift_print(event, out);

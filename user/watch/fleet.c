@@ -11,10 +11,19 @@ static void watched_free(struct watched *sandbox)
 	free(sandbox);
 }
 
+static struct watched *add_new(struct fleet *fleet, const struct sandbox_tag *tag, uint64_t now)
+{
+	struct watched *sandbox = xnew(struct watched);
+
+	sandbox->tag = *tag;
+	sandbox->tag.serial = ++fleet->serials;
+	sandbox->learning = fleet->policy.learn > 0;
+	sandbox->learn_until = now + fleet->policy.learn;
+	return *vec_push(&fleet->sandboxes) = sandbox;
+}
+
 struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, uint64_t now)
 {
-	struct watched *sandbox;
-
 	/* No two may have the same labels. One that has ended gives way. */
 	vec_each(slot, &fleet->sandboxes) {
 		struct watched *other = *slot;
@@ -25,13 +34,41 @@ struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, ui
 			return other;
 		other->announced = other->named = false;
 	}
-	sandbox = xnew(struct watched);
-	sandbox->tag = *tag;
-	sandbox->tag.serial = ++fleet->serials;
-	sandbox->learning = fleet->policy.learn > 0;
-	sandbox->learn_until = now + fleet->policy.learn;
-	*vec_push(&fleet->sandboxes) = sandbox;
-	return sandbox;
+	return add_new(fleet, tag, now);
+}
+
+static struct watched *find_group(const struct fleet *fleet, const struct sandbox_tag *tag)
+{
+	vec_each(group, &fleet->groups)
+		if ((*group)->tag.engine == tag->engine && streq((*group)->tag.name, tag->name))
+			return *group;
+	return NULL;
+}
+
+static struct watched *group_of(struct fleet *fleet, const struct target_birth *birth, uint64_t now)
+{
+	struct sandbox_tag tag = tag_of_birth(birth);
+	struct watched *group;
+
+	tag.pid = 0;
+	tag.group = true;
+	if (fleet->groups.count >= FLEET_GROUP_LIMIT && !find_group(fleet, &tag))
+		strcpy(tag.name, "other");
+	group = find_group(fleet, &tag);
+	if (!group)
+		group = *vec_push(&fleet->groups) = add_new(fleet, &tag, now);
+	return group;
+}
+
+struct newborn *fleet_add_newborn(struct fleet *fleet, uint32_t target,
+				  const struct target_birth *birth, uint64_t born_at)
+{
+	if (!fleet->slots[target].newborn) {
+		fleet->slots[target].newborn = xnew(struct newborn);
+		*fleet->slots[target].newborn = (struct newborn){ *birth, born_at };
+		fleet->newborn_count++;
+	}
+	return fleet->slots[target].newborn;
 }
 
 struct watched *fleet_restart(struct fleet *fleet, struct watched *previous, pid_t pid)
@@ -53,7 +90,7 @@ struct watched *fleet_restart(struct fleet *fleet, struct watched *previous, pid
 
 void fleet_bind(struct fleet *fleet, struct watched *sandbox, uint32_t target)
 {
-	fleet->of_target[target] = sandbox;
+	fleet->slots[target].sandbox = sandbox;
 	fleet->targets++;
 	sandbox->targets++;
 }
@@ -130,23 +167,44 @@ static void attribute(struct fleet *fleet, struct watched *sandbox, struct inter
 	}
 }
 
-static void absorb_process(struct fleet *fleet, struct interval *interval,
+/* A runtime's mount and pivot_root are no drift, and must not be learned as the guest's. */
+static void judge_thread(struct fleet *fleet, struct interval *interval, uint32_t target, pid_t pid,
+			 const struct trace_thread *thread)
+{
+	struct watched *sandbox = fleet->slots[target].sandbox;
+	scoped(counts_free) struct counts program = { 0 };
+	struct trace_thread judged = *thread;
+
+	if (fleet->slots[target].skips_launcher && !counts_empty(&thread->launcher[LAUNCH_SETUP])) {
+		thread_add_program_counts(&program, thread);
+		judged.counts = program;
+		judged.filters_added = 0;
+		drift_learn_filters(&sandbox->memory, thread);
+	}
+	if (sandbox->learning)
+		drift_learn(&sandbox->memory, &judged);
+	else
+		drift_check_thread(&(struct drift_check){ &fleet->policy.drift, &sandbox->memory,
+							  pid, &judged, &interval->drift,
+							  &sandbox->unexpected_denials });
+}
+
+static void absorb_process(struct fleet *fleet, struct interval *interval, uint32_t target,
 			   const struct trace_process *process)
 {
-	struct watched *sandbox = fleet->of_target[process->target];
+	struct watched *sandbox = fleet->slots[target].sandbox;
 	size_t first = interval->drift.count;
 
-	if (!sandbox)
+	if (!sandbox) {
+		if (fleet->slots[target].newborn)
+			newborn_hold(fleet->slots[target].newborn, process);
 		return;
-	add_counts(sandbox, &process->counts);
+	}
 	sandbox->recent_rows++;
 	vec_each(thread, &process->threads) {
-		if (sandbox->learning)
-			drift_learn(&sandbox->memory, thread);
-		else if (interval->judged)
-			drift_check_thread(&(struct drift_check){
-				&fleet->policy.drift, &sandbox->memory, process->pid, thread,
-				&interval->drift, &sandbox->unexpected_denials });
+		add_counts(sandbox, &thread->counts);
+		if (interval->judged)
+			judge_thread(fleet, interval, target, process->pid, thread);
 	}
 	attribute(fleet, sandbox, interval, first);
 }
@@ -165,25 +223,57 @@ static void judge_losses(struct fleet *fleet, struct watched *sandbox, struct in
 	attribute(fleet, sandbox, interval, first);
 }
 
+static void add_losses(struct fleet *fleet, struct watched *sandbox, struct interval *interval,
+		       const struct trace_losses *lost)
+{
+	losses_add(&sandbox->lost, lost);
+	sandbox->recently_lost += losses_total(lost);
+	judge_losses(fleet, sandbox, interval, losses_total(lost));
+}
+
+/* Gives a newborn's counts to its sandbox, or to its group if it has ended without one. */
+static void settle_newborn(struct fleet *fleet, struct interval *interval,
+			   const struct trace_target *target, uint64_t now)
+{
+	struct newborn *newborn = fleet->slots[target->id].newborn;
+	struct watched *sandbox = fleet->slots[target->id].sandbox;
+
+	if (target->birth.pid)
+		newborn->birth = target->birth;
+	if (!sandbox && !target->gone)
+		return;
+	fleet->slots[target->id].skips_launcher = newborn_was_launched(newborn);
+	if (!sandbox) {
+		sandbox = group_of(fleet, &newborn->birth, now);
+		sandbox->recent_short_lived++;
+		fleet_bind(fleet, sandbox, target->id);
+	}
+	vec_each(process, &newborn->held)
+		absorb_process(fleet, interval, target->id, process);
+	add_losses(fleet, sandbox, interval, &newborn->lost);
+	newborn_free(&fleet->slots[target->id].newborn);
+	fleet->newborn_count--;
+}
+
 static void absorb_targets(struct fleet *fleet, struct interval *interval)
 {
 	uint64_t unattributed = losses_total(&interval->trace.lost);
 
 	vec_each(target, &interval->trace.targets) {
-		struct watched *sandbox = fleet->of_target[target->id];
-		uint64_t lost = losses_total(&target->lost);
+		struct watched *sandbox = fleet->slots[target->id].sandbox;
+		struct newborn *newborn = fleet->slots[target->id].newborn;
 
+		if (sandbox || newborn)
+			unattributed -= losses_total(&target->lost);
+		if (newborn)
+			losses_add(&newborn->lost, &target->lost);
 		if (!sandbox)
 			continue;
 		sandbox->threads += target->threads;
 		sandbox->unfiltered_threads += target->unfiltered_threads;
-		sandbox->lost.counts += target->lost.counts;
-		sandbox->lost.threads += target->lost.threads;
-		sandbox->recently_lost += lost;
-		unattributed -= lost;
-		judge_losses(fleet, sandbox, interval, lost);
+		add_losses(fleet, sandbox, interval, &target->lost);
 		if (target->gone) {
-			fleet->of_target[target->id] = NULL;
+			fleet->slots[target->id].sandbox = NULL;
 			fleet->targets--;
 			sandbox->targets--;
 		}
@@ -194,23 +284,29 @@ static void absorb_targets(struct fleet *fleet, struct interval *interval)
 static void summarise(struct fleet *fleet, struct watched *sandbox, struct interval *interval,
 		      uint64_t now)
 {
-	bool eventful = sandbox->recent.calls || sandbox->recent.errors || sandbox->recently_lost;
+	bool eventful = sandbox->recent.calls || sandbox->recent.errors || sandbox->recently_lost ||
+			sandbox->recent_short_lived;
 	bool began = !sandbox->announced &&
 		     (sandbox->named || sandbox->threads || sandbox->recent_rows || eventful);
-	bool ended = !sandbox->targets && !sandbox->ended_at;
+	bool ended = !watched_runs(sandbox) && !sandbox->ended_at;
 
 	outcomes_add(&sandbox->n, &sandbox->recent);
-	fleet->begun += began;
+	sandbox->short_lived += sandbox->recent_short_lived;
+	fleet->begun += sandbox->tag.group ? sandbox->recent_short_lived : began;
 	sandbox->announced |= began;
 	if (ended)
 		sandbox->ended_at = now;
 	if (sandbox->announced && (began || ended || eventful))
-		*vec_push(&interval->sandboxes) = (struct sandbox_summary){
-			sandbox->tag, sandbox->recent, sandbox->recently_lost,
-			began,	      ended,	       sandbox->learning
-		};
+		*vec_push(&interval->sandboxes) =
+			(struct sandbox_summary){ sandbox->tag,
+						  sandbox->recent,
+						  sandbox->recently_lost,
+						  sandbox->recent_short_lived,
+						  began,
+						  ended,
+						  sandbox->learning };
 	fleet->judged_any |= sandbox->announced && !sandbox->learning;
-	if (sandbox->targets)
+	if (watched_runs(sandbox))
 		sandbox->learning &= now < sandbox->learn_until;
 }
 
@@ -238,11 +334,11 @@ static void forget_ended(struct fleet *fleet, uint64_t now)
 	size_t ended = 0, kept = 0;
 
 	vec_each(sandbox, &fleet->sandboxes)
-		ended += !(*sandbox)->targets;
+		ended += !watched_runs(*sandbox);
 	vec_each(slot, &fleet->sandboxes) {
 		struct watched *sandbox = *slot;
 
-		if (!sandbox->targets && !sandbox->may_restart &&
+		if (!watched_runs(sandbox) && !sandbox->may_restart &&
 		    (!sandbox->announced || ended > FLEET_ENDED_LIMIT ||
 		     now - sandbox->ended_at > fleet->policy.retain)) {
 			watched_free(sandbox);
@@ -267,13 +363,19 @@ void fleet_absorb(struct fleet *fleet, struct interval *interval, uint64_t now)
 
 		sandbox->recent = (struct outcomes){ 0 };
 		sandbox->threads = sandbox->unfiltered_threads = 0;
-		sandbox->recently_lost = sandbox->recent_rows = 0;
+		sandbox->recently_lost = sandbox->recent_rows = sandbox->recent_short_lived = 0;
+	}
+	vec_each(target, &trace->targets) {
+		fleet->slots[target->id].skips_launcher = false;
+		fleet->slots[target->id].seen = !target->gone;
+		if (fleet->slots[target->id].newborn)
+			settle_newborn(fleet, interval, target, now);
 	}
 	vec_each(process, &trace->processes) {
-		const struct watched *owner = fleet->of_target[process->target];
+		const struct watched *owner = fleet->slots[process->target].sandbox;
 
 		*vec_push(&interval->owners) = owner ? owner->tag.serial : 0;
-		absorb_process(fleet, interval, process);
+		absorb_process(fleet, interval, process->target, process);
 	}
 	absorb_targets(fleet, interval);
 	vec_each(sandbox, &fleet->sandboxes)
@@ -283,6 +385,7 @@ void fleet_absorb(struct fleet *fleet, struct interval *interval, uint64_t now)
 
 	fleet->has_outcomes = trace_has_outcomes(trace);
 	fleet->intervals++;
+	fleet->missed += trace->missed_births;
 	fleet->duration += trace->duration_ns;
 	fleet->last_time = interval->time;
 	outcomes_add(&fleet->n, &totals.n);
@@ -295,5 +398,8 @@ void fleet_free(struct fleet *fleet)
 	vec_each(sandbox, &fleet->sandboxes)
 		watched_free(*sandbox);
 	vec_free(&fleet->sandboxes);
+	vec_free(&fleet->groups);
+	array_each(slot, fleet->slots)
+		newborn_free(&slot->newborn);
 	drift_memory_free(&fleet->memory);
 }

@@ -4,13 +4,15 @@
 #include <pthread.h>
 
 #include "kernel/tracer.h"
-#include "watch/interval.h"
+#include "watch/newborn.h"
 
 /* These bound each sandbox's totals, and so its metrics. What is beyond them is "other". */
 #define FLEET_NAMED_IOCTL_LIMIT 256
 #define FLEET_UNNAMED_IOCTL_LIMIT 32
 #define FLEET_EVENT_CODE_LIMIT 128
 #define FLEET_ENDED_LIMIT 1024
+/* Past this many groups of short-lived sandboxes, further commands share one for each engine. */
+#define FLEET_GROUP_LIMIT 128
 #define OTHER_EVENT UINT32_MAX
 
 struct watched {
@@ -22,6 +24,7 @@ struct watched {
 	bool may_restart; /* so it is not forgotten when it ends */
 	bool learning;
 	uint64_t threads, unfiltered_threads;
+	uint64_t short_lived; /* in a group: how many have been added to it */
 
 	struct counts counts;
 	struct outcomes n, other_ioctls;
@@ -32,7 +35,16 @@ struct watched {
 	struct counts unexpected_denials;
 
 	struct outcomes recent; /* in the last interval */
-	uint64_t recently_lost, recent_rows;
+	uint64_t recently_lost, recent_rows, recent_short_lived;
+};
+
+/* What the fleet knows of one of the tracer's targets. */
+struct fleet_slot {
+	struct watched *sandbox;
+	struct newborn *newborn;
+	bool seen; /* in an earlier interval */
+	/* Only in the interval that settles a newborn. From then on its launcher is judged too. */
+	bool skips_launcher;
 };
 
 struct fleet_policy {
@@ -44,15 +56,16 @@ struct fleet {
 	pthread_mutex_t lock; /* for callers: no function here takes it */
 	struct fleet_policy policy;
 	VEC(struct watched *) sandboxes; /* by serial */
-	struct watched *of_target[TRACER_TARGET_LIMIT];
-	uint32_t targets;
+	struct fleet_slot slots[TRACER_TARGET_LIMIT];
+	uint32_t targets, newborn_count;
+	VEC(struct watched *) groups; /* among `sandboxes` too, and never forgotten */
 	uint64_t serials;
 	struct drift_memory memory; /* of losses that belong to no sandbox */
 	bool has_outcomes;
 	bool judged_any; /* a sandbox has been watched outside its time of learning */
 
 	/* Of the whole watch, including sandboxes that are forgotten. */
-	uint64_t intervals, duration, last_time, begun, drift;
+	uint64_t intervals, duration, last_time, begun, missed, drift;
 	struct outcomes n;
 	struct trace_losses lost;
 
@@ -66,6 +79,9 @@ struct watched *fleet_add(struct fleet *fleet, const struct sandbox_tag *tag, ui
 /* The next run of a sandbox, which keeps its name and what was learned of it. */
 struct watched *fleet_restart(struct fleet *fleet, struct watched *previous, pid_t pid);
 void fleet_bind(struct fleet *fleet, struct watched *sandbox, uint32_t target);
+/* Holds the target's counts back until it is bound. If it ends before that, it is short-lived. */
+struct newborn *fleet_add_newborn(struct fleet *fleet, uint32_t target,
+				  const struct target_birth *birth, uint64_t born_at);
 struct watched *fleet_find_running(const struct fleet *fleet, pid_t pid);
 /* Adds the interval's trace to the totals, and fills in the rest of the interval. */
 void fleet_absorb(struct fleet *fleet, struct interval *interval, uint64_t now);
@@ -74,6 +90,12 @@ void fleet_free(struct fleet *fleet);
 static inline bool fleet_judges(const struct fleet *fleet)
 {
 	return fleet->policy.drift.baseline || fleet->policy.learn;
+}
+
+/* A group never ends. */
+static inline bool watched_runs(const struct watched *sandbox)
+{
+	return sandbox->targets || sandbox->tag.group;
 }
 
 static inline uint64_t watched_drift(const struct watched *sandbox)

@@ -22,6 +22,7 @@ static void fold_summary(struct interval *backlog, const struct sandbox_summary 
 	sum = vec_find_or_insert(&backlog->sandboxes, &fresh, compare_summaries);
 	outcomes_add(&sum->n, &summary->n);
 	sum->lost += summary->lost;
+	sum->short_lived += summary->short_lived;
 	sum->began |= summary->began;
 	sum->ended |= summary->ended;
 	sum->learning = summary->learning;

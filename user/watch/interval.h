@@ -6,7 +6,8 @@
 /* How a sandbox is named in every output. */
 struct sandbox_tag {
 	uint64_t serial; /* never reused */
-	pid_t pid;	 /* 0 for a cgroup */
+	pid_t pid;	 /* 0 for a cgroup or a group */
+	bool group;	 /* all the short-lived sandboxes of one engine and command */
 	const char *engine, *kind;
 	char name[128];
 	char version[64], package_version[64];
@@ -16,7 +17,7 @@ struct sandbox_tag {
 struct sandbox_summary {
 	struct sandbox_tag tag;
 	struct outcomes n;
-	uint64_t lost;
+	uint64_t lost, short_lived;
 	bool began, ended, learning;
 	VEC(pid_t) pids; /* of its rows in the trace */
 };

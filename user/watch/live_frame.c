@@ -93,7 +93,7 @@ static size_t gather_sandboxes(struct frame *frame)
 	vec_each(slot, &frame->fleet->sandboxes) {
 		const struct watched *sandbox = *slot;
 
-		if (sandbox->announced && sandbox->targets)
+		if (sandbox->announced && watched_runs(sandbox))
 			*vec_push(&frame->sandboxes) =
 				(struct line){ sandbox->tag.pid, sandbox->tag.name,
 					       sandbox->recent,	 sandbox->n.denied,
@@ -207,7 +207,10 @@ static void draw_sandbox(struct frame *frame, int row, const struct line *line)
 	draw_line(frame, row, line, amount((double)line->denied));
 	canvas_field(canvas, -NUMBER_WIDTH, TONE_PLAIN, "%s", amount((double)line->threads).text);
 	canvas_field(canvas, canvas->columns, *alarm ? TONE_BAD : TONE_ACCENT, "%s%s %s%s", alarm,
-		     engine_label(sandbox->tag.engine, sandbox->tag.kind), sandbox->tag.version,
+		     engine_label(sandbox->tag.engine, sandbox->tag.kind),
+		     sandbox->tag.group
+			     ? counted(sandbox->short_lived, "short-lived", "short-lived").text
+			     : sandbox->tag.version,
 		     sandbox->learning ? " (learning)" : "");
 	canvas->inverse = false;
 }

@@ -147,6 +147,12 @@ static void write_running(const struct series *series)
 	SAMPLE(series, series->sandbox->targets > 0);
 }
 
+static void write_short_lived(const struct series *series)
+{
+	if (series->sandbox->tag.group)
+		SAMPLE(series, series->sandbox->short_lived);
+}
+
 static void write_threads(const struct series *series)
 {
 	SAMPLE(series, series->sandbox->threads);
@@ -199,6 +205,8 @@ static const struct family families[] = {
 	{ "sandbox_learning", "gauge", "1 while new calls are learned and not reported.",
 	  write_learning, .needs_drift = true },
 	{ "sandbox_running", "gauge", "1 until the sandbox ends.", write_running },
+	{ "short_lived_sandboxes_total", "counter",
+	  "Sandboxes that are added up under these labels.", write_short_lived },
 	{ "sandbox_threads", "gauge", "Living threads.", write_threads },
 	{ "sandbox_unfiltered_threads", "gauge",
 	  "Living threads that can make calls under no seccomp mode.", write_unfiltered },
@@ -274,6 +282,9 @@ static void write_watcher(const struct fleet *fleet, struct buffer *out)
 		  fleet->lost.threads },
 		{ "unwatched_sandboxes", "Sandboxes that wait for room in the tracer.",
 		  fleet->unwatched, !fleet->last_scan_time },
+		{ "missed_sandboxes_total",
+		  "Sandboxes that were born while the tracer had no room.", fleet->missed,
+		  !fleet->last_scan_time },
 		{ "unreadable_processes",
 		  "Processes that the search for sandboxes may not look at.", fleet->unreadable,
 		  !fleet->last_scan_time },

@@ -16,72 +16,6 @@
 #define REST_FACTOR 150
 #define LONGEST_REST (4 * SECOND)
 
-static struct sandbox_tag tag_of(const struct found_sandbox *found)
-{
-	const struct engine_identity *identity = &found->identity;
-	struct sandbox_tag tag = { .pid = found->pid,
-				   .engine = identity->engine,
-				   .kind = sandbox_class_name(identity->class) };
-
-	set_text(tag.name, "%s", found->name);
-	set_text(tag.version, "%s", identity->version);
-	set_text(tag.package_version, "%s", identity->package_version);
-	return tag;
-}
-
-static bool still_runs(const struct found_sandbox *found)
-{
-	struct process process;
-
-	return process_read(found->pid, &process) == 0 &&
-	       process.stat.start_time == found->start_time;
-}
-
-static void enrol(struct fleet *fleet, const struct found_sandbox *found, uint32_t target)
-{
-	struct watched *sandbox = found->serves ? fleet_find_running(fleet, found->serves) : NULL;
-	struct sandbox_tag tag = tag_of(found);
-
-	fleet_bind(fleet, sandbox ?: fleet_add(fleet, &tag, clock_now()), target);
-}
-
-static int add_waiting(struct session *session)
-{
-	found_list *waiting = &session->news.found;
-	size_t room = TRACER_TARGET_LIMIT - session->fleet.targets, kept = 0;
-	autovec VEC(struct target_spec) specs = { 0 };
-
-	vec_each(found, waiting)
-		if (still_runs(found))
-			waiting->items[kept++] = *found;
-	for (size_t i = 0; i < kept && i < room; i++)
-		*vec_push(&specs) = (struct target_spec){ &waiting->items[i].pid, 1 };
-	if (specs.count)
-		TRY(tracer_add(session->tracer, specs.items, specs.count));
-
-	LOCK_SCOPE(&session->fleet.lock);
-	for (size_t i = 0; i < specs.count; i++)
-		enrol(&session->fleet, &waiting->items[i], specs.items[i].id);
-	waiting->count = kept - specs.count;
-	if (waiting->count)
-		memmove(waiting->items, waiting->items + specs.count,
-			waiting->count * sizeof(*waiting->items));
-	else
-		vec_free(waiting);
-	session->fleet.unwatched = waiting->count;
-	session->fleet.unreadable = session->news.unreadable;
-	session->fleet.last_scan_time = session->news.scan_time;
-	return 0;
-}
-
-static int add_found(struct session *session)
-{
-	if (!session->options.all)
-		return 0;
-	finder_collect(&session->finder, &session->news);
-	return add_waiting(session);
-}
-
 int session_open(struct session *session, struct tracer *tracer,
 		 const struct session_options *options)
 {
@@ -95,10 +29,10 @@ int session_open(struct session *session, struct tracer *tracer,
 	session->records.extra_roots = options->runtime_roots;
 	pthread_mutex_init(&session->fleet.lock, NULL);
 	if (options->all)
-		TRY(finder_open(&session->finder, options->runtime_roots, period));
-	else
-		runtime_records_refresh(&session->records);
-	return add_found(session);
+		return arrivals_open(&session->arrivals, tracer, &session->fleet,
+				     options->runtime_roots, period);
+	runtime_records_refresh(&session->records);
+	return 0;
 }
 
 static struct watched *add_named(struct fleet *fleet, const struct sandbox_tag *tag,
@@ -119,7 +53,7 @@ void session_adopt(struct session *session, uint32_t target, pid_t pid, const ch
 
 	if (pid)
 		recognise_enclosing(pid, &session->records, &found);
-	tag = tag_of(&found);
+	tag = tag_of_found(&found);
 	tag.pid = pid;
 	if (name)
 		set_text(tag.name, "%s", name);
@@ -157,7 +91,7 @@ int session_adopt_container(struct session *session, uint32_t target, const char
 		identify_runtime(container->runtime, &found.identity);
 	found.pid = container->pid;
 	set_text(found.name, "%s", name);
-	tag = tag_of(&found);
+	tag = tag_of_found(&found);
 	followed = *vec_push(&session->containers) = xnew(struct followed_container);
 	followed->latest = add_named(&session->fleet, &tag, target);
 	followed->latest->may_restart = true;
@@ -205,7 +139,7 @@ int session_begin(struct session *session)
 	/* Loading the programs read the kernel's types, and attaching listed every task. */
 	malloc_trim(0);
 	session->started = session->last_take = clock_now();
-	return session->options.all ? finder_start(&session->finder) : 0;
+	return session->options.all ? finder_start(&session->arrivals.finder) : 0;
 }
 
 /* Intervals keep to a grid, so that lateness does not add up. Learning ends on one's boundary. */
@@ -238,7 +172,7 @@ static int wait_until(struct session *session, uint64_t deadline)
 {
 	struct pollfd sources[] = {
 		{ tracer_fd(session->tracer), POLLIN },
-		{ session->options.all ? session->finder.news_fd : -1, POLLIN },
+		{ session->options.all ? session->arrivals.finder.news_fd : -1, POLLIN },
 		{ session->restarts_fd, POLLIN },
 		{ signals_fd(), POLLIN },
 	};
@@ -254,7 +188,7 @@ static int wait_until(struct session *session, uint64_t deadline)
 			return fail_host_errno("cannot wait for the next interval");
 		TRY(tracer_drain(session->tracer));
 		if (sources[1].revents)
-			TRY(add_found(session));
+			TRY(arrivals_admit(&session->arrivals, false));
 		if (sources[2].revents)
 			TRY(add_all_restarted(session));
 	}
@@ -265,6 +199,8 @@ static void absorb(struct session *session, struct interval *interval)
 	struct fleet *fleet = &session->fleet;
 	LOCK_SCOPE(&fleet->lock);
 
+	if (session->options.all)
+		arrivals_note_births(&session->arrivals, &interval->trace, session->over);
 	fleet_absorb(fleet, interval, session->last_take);
 	fleet->bpf_ns_measured = tracer_run_time(session->tracer, &fleet->bpf_ns);
 	fleet->collecting_ns += clock_now() - session->last_take;
@@ -283,6 +219,8 @@ int session_next(struct session *session, struct interval *interval)
 	uint64_t cpu_before;
 
 	TRY(wait_until(session, next_deadline(session)));
+	if (session->options.all)
+		TRY(arrivals_admit(&session->arrivals, session->over));
 	cpu_before = own_cpu_time();
 	session->last_take = clock_now();
 	if (session->over)
@@ -292,7 +230,7 @@ int session_next(struct session *session, struct interval *interval)
 	interval->time = wall_time_now();
 	absorb(session, interval);
 	session->take_cost = (session->take_cost + own_cpu_time() - cpu_before) / 2;
-	return session->over ? 0 : add_found(session);
+	return 0;
 }
 
 void session_close(struct session *session)
@@ -304,8 +242,7 @@ void session_close(struct session *session)
 	if (session->containers.count)
 		close_fd(&session->restarts_fd);
 	vec_free(&session->containers);
-	finder_close(&session->finder);
-	vec_free(&session->news.found);
+	arrivals_close(&session->arrivals);
 	runtime_records_free(&session->records);
 	fleet_free(&session->fleet);
 }

@@ -1,8 +1,7 @@
 /* Takes the tracer's counts at each interval, and with `all` gives it the sandboxes that appear. */
 #pragma once
 
-#include "watch/finder.h"
-#include "watch/fleet.h"
+#include "watch/arrivals.h"
 #include "watch/restarts.h"
 
 struct session_options {
@@ -22,8 +21,7 @@ struct session {
 	struct session_options options;
 	struct tracer *tracer;
 	struct fleet fleet;
-	struct finder finder;
-	struct finder_news news; /* its sandboxes wait for room in the tracer */
+	struct arrivals arrivals;
 	struct runtime_records records;
 	VEC(struct followed_container *) containers;
 	int restarts_fd; /* open if there are any */
