@@ -22,7 +22,7 @@ scrape() {
 	curl -fsS --noproxy '*' -o metrics -w '%{time_total}\n' http://127.0.0.1:9464/metrics
 }
 
-# row COUNT [INTERVAL]: one scrape period of 15 s.
+# row COUNT SCRAPES [INTERVAL]: a scrape every 14 s, which holds a whole number of the slowest readings.
 row() {
 	local fleet watcher prober before after from to scraped
 	rm -f watching
@@ -32,7 +32,7 @@ row() {
 	"$fixture" sandboxes=1 wait "measure=$batches" <&5 >cost &
 	prober=$!
 	until (($(wc -l <started) == $1)); do sleep 0.1; done
-	"$SANDGAUGE_BUILD/sandgauge" watch --all --learn 1s ${2:+--interval "$2"} --listen 9464 --ready-fd 4 >log 2>&1 &
+	"$SANDGAUGE_BUILD/sandgauge" watch --all --learn 1s ${3:+--interval "$3"} --listen 9464 --ready-fd 4 >log 2>&1 &
 	watcher=$!
 	read -r -t 60 -u 4
 	until scrape >/dev/null && (($(grep -c '^sandgauge_sandbox_running' metrics) > $1)); do sleep 0.2; done
@@ -40,12 +40,14 @@ row() {
 	until (($(wc -l <started) == 2 * $1)); do sleep 0.1; done
 
 	before=$(cpu_nanoseconds "$watcher") from=$(date +%s%N)
-	sleep 15
-	scraped=$(scrape)
+	for _ in $(seq "$2"); do
+		sleep 14
+		scraped=$(scrape)
+	done
 	after=$(cpu_nanoseconds "$watcher") to=$(date +%s%N)
 	printf x >&5
 	wait "$prober"
-	awk -v name="$1 | ${2:-default}" -v cpu=$((after - before)) -v wall=$((to - from)) -v scraped="$scraped" \
+	awk -v name="$1 | ${3:-default}" -v cpu=$((after - before)) -v wall=$((to - from)) -v scraped="$scraped" \
 		-v series="$(grep -vc '^#' metrics)" -v cost="$(<cost)" -v alone="$alone" '/^VmHWM/ {
 		printf "| %s | %.2f%% | %.1f MiB | %.1f ms | %d | %d ns (%.2f) |\n", name, 100 * cpu / wall,
 			$2 / 1024, scraped * 1000, series, cost, cost / alone }' "/proc/$watcher/status"
@@ -54,7 +56,30 @@ row() {
 	wait
 }
 
-batches=50
+metric() {
+	grep -E "^sandgauge_$1" metrics | awk '{ sum += $NF } END { printf "%d", sum }'
+}
+
+# births COUNT: bubblewrap commands of 50 ms, 25 at a time, each of which calls fsync 7 times.
+births() {
+	local watcher before
+	"$SANDGAUGE_BUILD/sandgauge" watch --all --listen 9464 --ready-fd 4 >log 2>&1 &
+	watcher=$!
+	read -r -t 60 -u 4
+	before=$(cpu_nanoseconds "$watcher")
+	seq "$1" | xargs -P 25 -I {} bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all "$fixture" sync=7 sleep=50
+	for _ in {1..50}; do
+		scrape >/dev/null
+		(($(metric sandboxes_seen_total) < $1)) || break
+		sleep 0.2
+	done
+	echo "| $1 | $(metric short_lived_sandboxes_total) | $(metric 'syscalls_total.*"fsync"') of $((7 * $1))" \
+		"| $(metric '(lost|missed)_') | $(grep -vc '^#' metrics) | $((($(cpu_nanoseconds "$watcher") - before) / $1 / 1000)) us |"
+	kill "$watcher"
+	wait
+}
+
+batches=20
 alone=$("$SANDGAUGE_BUILD/sandgauge" watch -o /dev/null -- "$fixture" "measure=$batches")
 tickers=()
 for _ in {1..9}; do tickers+=(ticker=1000); done
@@ -63,8 +88,11 @@ echo "## watch"
 echo
 echo "| Sandboxes of 10 threads | Interval | CPU, of one core | Peak RSS | Scrape | Series | A traced getppid (one target: $alone ns) |"
 echo "|---|---|---|---|---|---|---|"
-echo "| Target, at 1000 | default | under 2% | under 64 MiB | under 100 ms | | 1.00 |"
-row 100
-row 300
-row 1000
-row 1000 1s
+echo "| Target, at 1000 | default | under 1.5% | under 64 MiB | under 100 ms | | 1.00 |"
+row 100 1
+row 1000 2
+row 1000 1 1s
+echo
+echo "| bwrap commands of 50 ms | Counted | Their fsync calls | Lost | Series | The watcher's CPU, each |"
+echo "|---|---|---|---|---|---|"
+births 1000

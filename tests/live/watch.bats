@@ -56,12 +56,14 @@ map_kilobytes() {
 }
 
 @test "--all picks sandboxes up as they start, and drops them as they end" {
+	local programs
 	start_qemu early -S
 	start_watch --json --all --interval 50ms
+	programs=$(programs_of_watch)
 	start_runc "sg-all-$$"
 	start_gvisor box
 	wait_for 60 watch_shows '[.[].sandboxes[] | select(.began).engine] | sort' '["gvisor","qemu","runc"]'
-	assert_equal "$(inside grep -rh ^prog_id "/proc/$(pid_of watch)/fdinfo" | sort -u | wc -l)" "$(programs_of_one_target)"
+	assert_equal "$(programs_of_watch)" "$programs"
 	inside runc exec "sg-all-$$" /bin/watched getppid=1234
 	inside runc kill "sg-all-$$" KILL
 	wait_for 60 watch_shows '[.[].sandboxes[] | select(.ended).name]' "[\"sg-all-$$\"]"
@@ -72,9 +74,8 @@ map_kilobytes() {
 	assert_valid_lines
 }
 
-programs_of_one_target() {
-	# shellcheck disable=SC2016 # for the shell inside
-	inside sandgauge watch -o /dev/null -- sh -c 'grep -rh ^prog_id /proc/$PPID/fdinfo' | sort -u | wc -l
+programs_of_watch() {
+	inside grep -rh ^prog_id "/proc/$(pid_of watch)/fdinfo" | sort -u | wc -l
 }
 
 @test "a flood of threads and ioctl numbers costs the neighbour no count" {

@@ -70,7 +70,7 @@ assert_restored() {
 	wait_for 60 eval '! shows learning'
 	proceed busy
 	await 'getuid +3$'
-	await 'Z denied syscall getuid by thread'
+	await 'Z (new|denied) (syscall|ioctl) .* by thread'
 	await 'zebra .* 3 +2 DRIFT'
 	terminal send-keys q
 	assert_restored

@@ -206,6 +206,24 @@ static void count_denials(const struct drift_check *check, const struct call_row
 		->n.denied += row->n.denied;
 }
 
+bool drift_is_usual(const struct drift_rules *rules, const struct drift_memory *memory,
+		    const struct trace_process *process)
+{
+	struct call_row row;
+
+	for (size_t at = 0; counts_next_call(&process->counts, ABI_NATIVE, &at, &row);) {
+		const struct drift_entry entry = { (enum drift_kind)row.key.detail, row.key };
+
+		if (row.n.denied || (outcomes_reached(&row.n) && !find(rules->baseline, &entry) &&
+				     !find(memory, &entry)))
+			return false;
+	}
+	vec_each(thread, &process->threads)
+		if (thread->filters_added)
+			return false;
+	return true;
+}
+
 void drift_check_thread(const struct drift_check *check)
 {
 	const struct drift_rules *rules = check->rules;

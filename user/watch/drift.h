@@ -73,6 +73,9 @@ void drift_learn_filters(struct drift_memory *memory, const struct trace_thread 
 /* Reads a `trace` document into a baseline, which has no bound but the document's. */
 int drift_load_baseline(struct drift_memory *baseline, const char *path);
 
+/* A quick look at a whole process. If true, checking its threads would find nothing. */
+bool drift_is_usual(const struct drift_rules *rules, const struct drift_memory *memory,
+		    const struct trace_process *process);
 void drift_check_thread(const struct drift_check *check);
 void drift_check_losses(const struct drift_check *check, uint64_t lost);
 /* The line of an accept file that accepts the event, and no more. */

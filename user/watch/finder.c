@@ -1,9 +1,14 @@
 #include "watch/finder.h"
 
 #include <sys/eventfd.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/wall_time.h"
+
+/* Among many processes we rest this many times as long as a scan costs, within the limit. */
+#define REST_FACTOR 1500
+#define LONGEST_REST (5 * SECOND)
 
 static int scan(struct finder *finder)
 {
@@ -25,9 +30,15 @@ static int scan(struct finder *finder)
 static void keep_scanning(void *context)
 {
 	struct finder *finder = context;
+	uint64_t rest = finder->period;
 
-	while (worker_wait(&finder->worker, -1, (int)(finder->period / MILLISECOND)))
+	while (worker_wait(&finder->worker, -1, (int)(rest / MILLISECOND))) {
+		uint64_t before = clock_thread_cpu();
+
 		scan(finder);
+		rest = MIN((clock_thread_cpu() - before) * REST_FACTOR, LONGEST_REST);
+		rest = finder->paced ? MAX(rest, finder->period) : finder->period;
+	}
 }
 
 int finder_open(struct finder *finder, const string_list *runtime_roots, uint64_t period)
@@ -43,8 +54,9 @@ int finder_open(struct finder *finder, const string_list *runtime_roots, uint64_
 	return finder->news_fd < 0 ? fail_host_errno("cannot look for sandboxes") : scan(finder);
 }
 
-int finder_start(struct finder *finder)
+int finder_start(struct finder *finder, bool paced)
 {
+	finder->paced = paced;
 	return worker_start(&finder->worker);
 }
 

@@ -17,6 +17,7 @@ struct finder {
 	struct worker worker;
 	struct scanner *scanner;
 	uint64_t period;
+	bool paced;
 	int news_fd; /* readable while `news` has a sandbox */
 	pthread_mutex_t lock;
 	struct finder_news news;
@@ -24,8 +25,8 @@ struct finder {
 
 /* Scans once, in the caller's thread. */
 int finder_open(struct finder *finder, const string_list *runtime_roots, uint64_t period);
-/* Goes on scanning in the background. */
-int finder_start(struct finder *finder);
+/* Goes on scanning in the background. If `paced`, it does so less often where scans are costly. */
+int finder_start(struct finder *finder, bool paced);
 /* Appends the new sandboxes to news->found, and overwrites the rest. */
 void finder_collect(struct finder *finder, struct finder_news *news);
 /* A zeroed finder is closed already. */

@@ -201,11 +201,11 @@ static void absorb_process(struct fleet *fleet, struct interval *interval, uint3
 		return;
 	}
 	sandbox->recent_rows++;
-	vec_each(thread, &process->threads) {
-		add_counts(sandbox, &thread->counts);
-		if (interval->judged)
+	add_counts(sandbox, &process->counts);
+	if (interval->judged &&
+	    (sandbox->learning || !drift_is_usual(&fleet->policy.drift, &sandbox->memory, process)))
+		vec_each(thread, &process->threads)
 			judge_thread(fleet, interval, target, process->pid, thread);
-	}
 	attribute(fleet, sandbox, interval, first);
 }
 

@@ -5,25 +5,26 @@
 /* Further threads share one row. */
 #define HELD_THREAD_LIMIT 64
 
-static struct trace_thread *held_row(struct newborn *newborn, pid_t pid, pid_t tid)
+static struct trace_process *held_row(struct newborn *newborn, pid_t pid, pid_t tid)
 {
 	struct trace_process *process;
 
 	vec_each(held, &newborn->held)
 		if (held->threads.items[0].tid == tid)
-			return &held->threads.items[0];
+			return held;
 	if (tid && newborn->held.count >= HELD_THREAD_LIMIT)
 		return held_row(newborn, 0, 0);
 	process = vec_push(&newborn->held);
 	process->pid = pid;
 	*vec_push(&process->threads) = (struct trace_thread){ .tid = tid };
-	return &process->threads.items[0];
+	return process;
 }
 
 void newborn_hold(struct newborn *newborn, const struct trace_process *process)
 {
 	vec_each(thread, &process->threads) {
-		struct trace_thread *row = held_row(newborn, process->pid, thread->tid);
+		struct trace_process *held = held_row(newborn, process->pid, thread->tid);
+		struct trace_thread *row = &held->threads.items[0];
 		struct trace_thread marked = *thread;
 
 		/* Until there is a command, the tracer cannot know that these calls are a
@@ -31,6 +32,7 @@ void newborn_hold(struct newborn *newborn, const struct trace_process *process)
 		if (!*newborn->birth.command)
 			marked.launcher[LAUNCH_SETUP] = thread->counts;
 		thread_fold(row, &marked);
+		counts_add(&held->counts, &thread->counts);
 		row->filters = thread->filters;
 		memcpy(row->comm, thread->comm, COMM_SIZE);
 	}
@@ -43,6 +45,7 @@ void newborn_free(struct newborn **newborn)
 	vec_each(process, &(*newborn)->held) {
 		thread_free(&process->threads.items[0]);
 		vec_free(&process->threads);
+		counts_free(&process->counts);
 	}
 	vec_free(&(*newborn)->held);
 	free(take(*newborn));

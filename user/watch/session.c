@@ -14,7 +14,7 @@
 #define LONGEST_SCAN_PERIOD SECOND
 /* Paced, we rest this many times as long as a take costs, within the limit. */
 #define REST_FACTOR 150
-#define LONGEST_REST (4 * SECOND)
+#define LONGEST_REST (6 * SECOND)
 
 int session_open(struct session *session, struct tracer *tracer,
 		 const struct session_options *options)
@@ -139,7 +139,9 @@ int session_begin(struct session *session)
 	/* Loading the programs read the kernel's types, and attaching listed every task. */
 	malloc_trim(0);
 	session->started = session->last_take = clock_now();
-	return session->options.all ? finder_start(&session->arrivals.finder) : 0;
+	return session->options.all
+		       ? finder_start(&session->arrivals.finder, session->options.paced)
+		       : 0;
 }
 
 /* Intervals keep to a grid, so that lateness does not add up. Learning ends on one's boundary. */
@@ -206,14 +208,6 @@ static void absorb(struct session *session, struct interval *interval)
 	fleet->collecting_ns += clock_now() - session->last_take;
 }
 
-static uint64_t own_cpu_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * SECOND + used.tv_nsec;
-}
-
 int session_next(struct session *session, struct interval *interval)
 {
 	uint64_t cpu_before;
@@ -221,7 +215,7 @@ int session_next(struct session *session, struct interval *interval)
 	TRY(wait_until(session, next_deadline(session)));
 	if (session->options.all)
 		TRY(arrivals_admit(&session->arrivals, session->over));
-	cpu_before = own_cpu_time();
+	cpu_before = clock_thread_cpu();
 	session->last_take = clock_now();
 	if (session->over)
 		TRY(tracer_finish(session->tracer, &interval->trace));
@@ -229,7 +223,7 @@ int session_next(struct session *session, struct interval *interval)
 		TRY(tracer_take(session->tracer, &interval->trace));
 	interval->time = wall_time_now();
 	absorb(session, interval);
-	session->take_cost = (session->take_cost + own_cpu_time() - cpu_before) / 2;
+	session->take_cost = (session->take_cost + clock_thread_cpu() - cpu_before) / 2;
 	return 0;
 }
 
