@@ -26,6 +26,7 @@ load ../lib/trace
 	assert_row getppid '[5000,0,0,0]'
 }
 
+# bats test_tags=slow
 @test "a tracer that is held up says how much it lost, and another target loses nothing" {
 	hold "$FIXTURES/known_tasks" gated-children 16000
 	flood=$TARGET
@@ -77,6 +78,7 @@ load ../lib/trace
 		group_by(.) | map([.[0], length])' '[[600,1500],[700,1500]]'
 }
 
+# bats test_tags=slow
 @test "reading a thread's counters while they spill changes no count" {
 	# On a terminal the live count reads them four times a second.
 	hold sh -c "'$FIXTURES/known_calls' gated 0; exec '$FIXTURES/known_calls' many-keys 10000"
