@@ -1,4 +1,4 @@
-/* LXC: a new application container, or the running one that --container names. */
+/* LXC: a new container with the probe as its init, or the running one that --container names. */
 #include <unistd.h>
 
 #include "adapters/drivers/wrapper/wrapper.h"
@@ -8,6 +8,7 @@
 #define COMMON_CONFIG "/usr/share/lxc/config/common.conf"
 #define DEFAULT_CONFIG "/etc/lxc/default.conf"
 #define DEFAULT_BRIDGE "/sys/class/net/lxcbr0"
+#define SPARE_DESCRIPTOR 228
 
 static int write_default_config(struct sandbox *sandbox, char **path)
 {
@@ -50,9 +51,10 @@ static int start(struct sandbox *sandbox)
 	if (running && sandbox->options.config)
 		return fail_input(EINVAL, "--container names one that is running already, so "
 					  "--config cannot apply");
-	TRY(wrapper_prepare(sandbox, running ? "lxc-attach" : "lxc-execute", "lxc"));
+	TRY(wrapper_prepare(sandbox, running ? "lxc-attach" : "lxc-start", "lxc"));
 	TRY(wrapper_config(sandbox, &config));
 	wrapper->has_own_root = true;
+	wrapper->input_copy = running ? STDIN_FILENO : SPARE_DESCRIPTOR;
 	sandbox->borrowed = running != NULL;
 	if (!running && !config)
 		TRY(write_default_config(sandbox, &config));
@@ -61,8 +63,8 @@ static int start(struct sandbox *sandbox)
 	if (!running) {
 		*vec_push(&sandbox->prefix) = xasprintf("--define=lxc.cgroup.dir=%s", sandbox->id);
 		string_list_add_all(&sandbox->prefix,
-				    ARGV("--define=lxc.cgroup.relative=1", "--lxcpath",
-					 sandbox->directory, "--rcfile", config));
+				    ARGV("--foreground", "--define=lxc.cgroup.relative=1",
+					 "--lxcpath", sandbox->directory, "--rcfile", config));
 	}
 	add_layers(sandbox);
 	wrapper_end_prefix(sandbox);

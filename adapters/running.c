@@ -2,11 +2,13 @@
 #include <unistd.h>
 
 #include "adapters/drivers/guest_prefix.h"
+#include "host/discover/wrappers.h"
 #include "sandbox/tag.h"
 #include "sandbox/words.h"
 
 struct running {
 	pid_list pids;
+	pid_list supervisors; /* of a wrapper that they are in */
 	struct guest_prefix guest;
 	char *trouble; /* why the guest is not to be asked again */
 };
@@ -24,6 +26,35 @@ static int find_process(pid_t thread, pid_t *pid)
 	return 0;
 }
 
+/* Puts a wrapper's workload in the place of whichever of its supervisors were named. */
+static int find_roles(struct sandbox *sandbox, struct running *running)
+{
+	scoped(wrapper_tree_free) struct wrapper_tree tree = { 0 };
+	pid_t first = running->pids.items[0], root = wrapper_root_above(first);
+	autovec pid_list named = { 0 };
+	struct engine_identity identity;
+
+	/* It may be a VMM or a container within a wrapper, or share with us the wrapper that we are
+	 * in. */
+	if (!root || root == wrapper_root_above(getpid()) ||
+	    engine_of_process(first, &identity) < 0 || identity.root != root)
+		return 0;
+	wrapper_tree_read(root, &tree);
+	named = take(running->pids);
+	vec_each(pid, &named)
+		if (!pid_list_has(&tree.supervisors, *pid))
+			*vec_push(&running->pids) = *pid;
+	if (running->pids.count < named.count)
+		vec_each(pid, &tree.workload)
+			if (!pid_list_has(&running->pids, *pid))
+				*vec_push(&running->pids) = *pid;
+	running->supervisors = take(tree.supervisors);
+	sandbox->supervised = true;
+	return running->pids.count
+		       ? 0
+		       : fail_host(ESRCH, "process %d is a supervisor with no workload", first);
+}
+
 static int process_start(struct sandbox *sandbox)
 {
 	struct running *running = sandbox->state;
@@ -33,7 +64,7 @@ static int process_start(struct sandbox *sandbox)
 		return fail_input(EINVAL, "-p must name the sandbox's process on this host");
 	vec_each(named, &sandbox->options.pids)
 		TRY(find_process(*named, vec_push(&running->pids)));
-	return 0;
+	return find_roles(sandbox, running);
 }
 
 /* What was exec'ed into a container is no descendant of its init. */
@@ -57,6 +88,8 @@ static int running_processes(struct sandbox *sandbox, host_processes *found)
 
 	vec_each(pid, &running->pids)
 		host_processes_add(&all, *pid, ROLE_ENGINE);
+	vec_each(pid, &running->supervisors)
+		host_processes_add(&all, *pid, ROLE_HELPER);
 	vec_each(pid, &running->pids) {
 		TRY(host_processes_add_tree(&all, *pid, ROLE_ENGINE, ROLE_WORKLOAD));
 		TRY(add_namespace_peers(*pid, &all));
@@ -73,6 +106,7 @@ static void running_stop(struct sandbox *sandbox)
 	struct running *running = sandbox->state;
 
 	vec_free(&running->pids);
+	vec_free(&running->supervisors);
 	string_list_free(&running->guest.words);
 	free(running->trouble);
 }
@@ -81,8 +115,11 @@ static void running_stop(struct sandbox *sandbox)
 static bool works_without_shell(struct sandbox *sandbox, pid_t pid)
 {
 	scoped(child_result_free) struct child_result result = { 0 };
+	struct running *running = sandbox->state;
 	const char *probe;
 
+	/* With no shell to greet, we cannot know. */
+	running->guest.noisy = true;
 	return !same_namespace(pid, getpid(), "mnt") && sandbox_probe(sandbox, &probe) == 0 &&
 	       sandbox_run(sandbox, &(struct guest_command){ .argv = ARGV(probe, "echo") },
 			   &result) == 0 &&

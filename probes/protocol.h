@@ -14,6 +14,9 @@
 
 #define PROBE_GREETING "sandgauge-probe 1"
 #define PROBE_FAREWELL "end"
+/* Around the output of the `fenced` applet's command. */
+#define FENCE_OPEN "<sandgauge-output>\n"
+#define FENCE_CLOSE "</sandgauge-output>\n"
 
 /* With what NUMBER then holds. */
 enum probe_outcome {

@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "probes/protocol.h"
 #include "sandbox/run_directory.h"
 #include "sandbox/tag.h"
 #include "sandbox/words.h"
@@ -38,6 +39,34 @@ static void add_guest_words(const struct guest_prefix *guest, const char *const 
 		*vec_push(command) = guest->through_shell ? word_quote(*words) : xstrdup(*words);
 }
 
+static void drop_returns(struct buffer *text)
+{
+	size_t kept = 0;
+
+	for (size_t at = 0; at < text->size; at++)
+		if (text->data[at] != '\r' || !strchr("\r\n", text->data[at + 1]))
+			text->data[kept++] = text->data[at];
+	text->size = kept;
+	if (text->data)
+		text->data[kept] = '\0';
+}
+
+static void keep_fenced(struct buffer *text)
+{
+	const char *start, *end;
+	struct buffer inner = { 0 };
+
+	drop_returns(text);
+	start = strstr(buffer_text(text), FENCE_OPEN);
+	end = start ? strstr(start, FENCE_CLOSE) : NULL;
+	if (!end)
+		return;
+	start += strlen(FENCE_OPEN);
+	buffer_append(&inner, start, end - start);
+	buffer_free(text);
+	*text = inner;
+}
+
 int guest_prefix_run(struct sandbox *sandbox, const struct guest_prefix *guest,
 		     const struct guest_command *command, struct child_result *result)
 {
@@ -45,29 +74,40 @@ int guest_prefix_run(struct sandbox *sandbox, const struct guest_prefix *guest,
 	struct child_spec spec = { .timeout = command->timeout,
 				   .output_limit = command->output_limit };
 
+	if (guest->noisy && sandbox->probe_path)
+		add_guest_words(guest, ARGV(sandbox->probe_path, "fenced"), &words);
 	add_guest_words(guest, command->argv, &words);
 	spec.argv = words_as_argv(&words);
-	return sandbox_call(sandbox, ROLE_HELPER, &spec, result);
+	TRY(sandbox_call(sandbox, ROLE_HELPER, &spec, result));
+	if (guest->noisy)
+		keep_fenced(&result->out);
+	return 0;
 }
 
-static int greet(struct sandbox *sandbox, const struct guest_prefix *guest)
+static int greet(struct sandbox *sandbox, struct guest_prefix *guest)
 {
 	scoped(string_list_free) string_list words = { 0 };
 	scoped(child_result_free) struct child_result result = { 0 };
 	struct child_spec spec = { .output_limit = ANSWER_LIMIT };
+	autofree char *quoted = NULL;
 
 	add_guest_words(guest, ARGV("sh", "-c", "echo sandgauge"), &words);
 	spec.argv = words_as_argv(&words);
 	TRY(sandbox_call_checked(sandbox, ROLE_HELPER, &spec, &result));
-	if (!ends_with(buffer_text(&result.out), "sandgauge\n"))
-		return fail_host(EPROTO, "the guest's shell gave %s answer",
-				 result.out.size ? "a wrong" : "no");
-	return 0;
+	guest->noisy = !streq(buffer_text(&result.out), "sandgauge\n");
+	drop_returns(&result.out);
+	if (strstr(buffer_text(&result.out), "sandgauge\n"))
+		return 0;
+	quoted = output_quoted(&result.out);
+	return fail_host(EPROTO,
+			 "a shell in the guest gave no answer, or a wrong one: it printed %s",
+			 quoted);
 }
 
 int guest_prefix_examine(struct sandbox *sandbox, struct guest_prefix *guest)
 {
 	int rc = greet(sandbox, guest);
+	autofree char *why = xstrdup(error_message());
 
 	guest->has_no_shell = rc == -ECHILD;
 	if (rc != -EPROTO)
@@ -76,7 +116,7 @@ int guest_prefix_examine(struct sandbox *sandbox, struct guest_prefix *guest)
 	if (greet(sandbox, guest) == 0)
 		return 0;
 	guest->through_shell = false;
-	return fail_host(EPROTO, "a shell in the guest gave no answer, or a wrong one");
+	return fail_host(EPROTO, "%s", why);
 }
 
 /* Links resolve within the guest's root, so that it cannot lead us to a file of the host. */
@@ -128,10 +168,11 @@ static int put_by_shell(struct sandbox *sandbox, const struct guest_prefix *gues
 	add_script(guest, put_script, &(string_list){ &file, 1 }, &words);
 	spec->argv = words_as_argv(&words);
 	TRY(sandbox_call_checked(sandbox, ROLE_HELPER, spec, &result));
+	drop_returns(&result.out);
 	array_each(place, places) {
 		autofree char *line = xasprintf("%s/%s\n", *place, file);
 
-		if (streq(buffer_text(&result.out), line)) {
+		if (strstr(buffer_text(&result.out), line)) {
 			*path = xstrndup(line, strlen(line) - 1);
 			return 0;
 		}

@@ -10,10 +10,12 @@ struct guest_prefix {
 	string_list words;
 	pid_t pid;	    /* a host process of the guest */
 	bool through_shell; /* like ssh, it joins its arguments and gives them to a shell */
+	bool noisy;	    /* it adds to the output: a banner, a trailer or CRs */
 	bool has_no_shell;  /* files go in through /proc/PID/root */
 };
 
-/* Sets through_shell and has_no_shell. Fails with -ECHILD if the prefix cannot run a shell. */
+/* Sets through_shell, noisy and has_no_shell. Fails with -ECHILD if the prefix cannot run a shell.
+ */
 int guest_prefix_examine(struct sandbox *sandbox, struct guest_prefix *guest);
 /* An adapter's put(), run() and sweep(). */
 int guest_prefix_put(struct sandbox *sandbox, const struct guest_prefix *guest, const char *name,

@@ -19,7 +19,7 @@ start_layered() {
 
 @test "audit: bad usage names its cause, and starts nothing" {
 	refused 2 "name an adapter"
-	refused 2 "the adapters are runc, crun, gvisor" lxc
+	refused 2 "runc, crun, gvisor" chroot
 	refused 2 "it has default, hardened, privileged" runc --variant soft
 	refused 2 "none has no variants" none/hardened
 	refused 2 "applies to none of the adapters" none --variant hardened

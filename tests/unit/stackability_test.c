@@ -288,7 +288,8 @@ static void nothing_passes_that_was_not_seen_or_shown_to_work(void **state)
 				assert_int_equal(layer_is_addable(result),
 						 found->trial.result == TRIAL_WORKED);
 			all_fine &= result == LAYER_PASS || result == LAYER_SKIPPED ||
-				    layer_is_addable(result);
+				    layer_is_addable(result) ||
+				    (layer_is_extra(layer) && result == LAYER_INCONCLUSIVE);
 		}
 		stack_judge(&record, &outcome);
 		assert_int_equal(outcome.verdict == AXIS_PASS, all_fine);

@@ -26,6 +26,7 @@ struct subject {
 	char *version;			 /* NULL where it is not known */
 	const char *version_source;	 /* for people, such as "--version" */
 	char *engine_path;		 /* the engine's binary on this host, or NULL */
+	struct engine_identity beneath;	 /* the bubblewrap that srt or Codex runs on; else empty */
 	struct engine_identity identity; /* empty unless it is of this engine and version */
 };
 

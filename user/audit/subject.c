@@ -57,6 +57,16 @@ static void choose_version(const struct audit *audit, struct subject *subject)
 	}
 }
 
+static void identify_beneath(struct audit *audit, pid_t pid)
+{
+	autofree char *file = xasprintf("/proc/%d/exe", pid);
+	struct engine_identity *beneath = &audit->subject.beneath;
+
+	if (pid && engine_of_known_file(file, engine_by_name("bubblewrap"), beneath) == 0 &&
+	    *beneath->version)
+		sandbox_add_fact(&audit->sandbox, "bubblewrap", "%s", beneath->version);
+}
+
 void subject_identify(struct audit *audit, pid_t pid)
 {
 	const struct sandbox *sandbox = &audit->sandbox;
@@ -65,6 +75,7 @@ void subject_identify(struct audit *audit, pid_t pid)
 	const char *engine, *path;
 
 	recognise(sandbox, pid, &subject->identity);
+	identify_beneath(audit, identity->beneath);
 	/* A file says more than the adapter's name: --binary may be another runtime. */
 	engine = sandbox->engine_path ? identity->engine ?: sandbox->engine
 				      : sandbox->engine ?: identity->engine;

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "audit/audit.h"
 #include "audit/plan.h"
 #include "base/clock.h"
@@ -69,6 +71,24 @@ static int keep_document(const struct audit_record *record, struct report *repor
 	return 0;
 }
 
+/* On standard error, since the result may be going to a file that nobody opens. */
+static void tell_what_is_missing(const struct audit *audit)
+{
+	const struct sandbox *sandbox = &audit->sandbox;
+	static bool told_of_root;
+
+	if (sandbox->guest_failure)
+		notice("%s: nothing could be measured in the guest: %s%s", audit->subject.name,
+		       sandbox->guest_failure,
+		       sandbox->options.exec
+			       ? ". If the prefix makes a new sandbox for each command, give it as --wrap"
+			       : "");
+	if (sandbox->wrapper && geteuid() != 0 && !told_of_root) {
+		notice("as root, this would add the traced calls, the seccomp filters, where each call lands, and Landlock's rights");
+		told_of_root = true;
+	}
+}
+
 /* Returns the exit status that this subject alone would give. */
 static int audit_one(const struct settings *settings, const struct planned_audit *planned,
 		     bool alone, const struct invocation *call, struct report *report)
@@ -85,6 +105,8 @@ static int audit_one(const struct settings *settings, const struct planned_audit
 		return rc;
 	if (rc < 0)
 		notice("%s", error_message());
+	else
+		tell_what_is_missing(&record.audit);
 	if (alone && call->json)
 		audit_write_json(&record, call->out);
 	if (!alone || !call->json || settings->require.count)

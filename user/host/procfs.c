@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -124,6 +125,36 @@ int proc_list_threads(pid_t pid, pid_list *tids)
 	autofree char *path = xasprintf("/proc/%d/task", pid);
 
 	return list_numbered_entries(path, tids);
+}
+
+/* For a kernel without CONFIG_PROC_CHILDREN. */
+static void search_children(pid_t pid, pid_list *children)
+{
+	autovec pid_list all = { 0 };
+	struct proc_stat stat;
+
+	proc_list_processes(&all);
+	vec_each(other, &all)
+		if (proc_stat_read(*other, &stat) && stat.parent == pid)
+			*vec_push(children) = *other;
+}
+
+void proc_list_children(pid_t pid, pid_list *children)
+{
+	autovec pid_list tids = { 0 };
+
+	if (access("/proc/thread-self/children", F_OK) < 0)
+		search_children(pid, children);
+	else
+		proc_list_threads(pid, &tids);
+	vec_each(tid, &tids) {
+		autofree char *name = xasprintf("task/%d/children", *tid);
+		autobuffer struct buffer text = { 0 };
+
+		proc_read(pid, name, &text);
+		for (char *rest = text.data, *word; (word = strsep(&rest, " ")) && *word;)
+			*vec_push(children) = (pid_t)strtol(word, NULL, 10);
+	}
 }
 
 int proc_add_descendants(pid_list *pids)

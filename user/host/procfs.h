@@ -29,5 +29,7 @@ bool proc_stat_read(pid_t pid, struct proc_stat *stat);
 /* These append, in rising order. */
 int proc_list_processes(pid_list *pids);
 int proc_list_threads(pid_t pid, pid_list *tids);
+/* Appends the processes that any thread of this one started. */
+void proc_list_children(pid_t pid, pid_list *children);
 /* Adds the living descendants of the processes in the list, parents first. */
 int proc_add_descendants(pid_list *pids);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <linux/filter.h>
+#include <sys/types.h>
 
 #include "base/buffer.h"
 #include "base/registry.h"
@@ -16,7 +17,8 @@ enum layer {
 	LAYER_USER_NS,
 	LAYER_CAP_DROP,
 	LAYER_NO_NEW_PRIVS,
-	LAYER_PIDS_MAX,
+	LAYER_PIDS_MAX, /* the last of the paper's seven */
+	LAYER_LANDLOCK,
 	LAYER_COUNT,
 };
 
@@ -73,6 +75,8 @@ struct layer_type {
 
 	/* Optional. Why this host cannot give the layer, or NULL. */
 	const char *(*host_lacks)(struct host_posture *host);
+	/* Optional. Appends what read() needs that is best read for all the processes at once. */
+	int (*survey)(const pid_t *pids, size_t count, struct buffer *found);
 	/* Whether it is on for one thread. `value` says what the thread has. */
 	enum layer_state (*read)(const struct thread_files *thread, struct buffer *value);
 
@@ -84,7 +88,8 @@ struct layer_type {
 
 	/* Optional. Makes what wrap() needs, before the fork. */
 	int (*prepare_wrap)(const char *directory, struct hardening *hardening);
-	/* Puts the layer on the calling process, between fork and exec, as a systemd unit would. */
+	/* Optional. Puts it on the calling process, between fork and exec, as a systemd unit would.
+	 */
 	int (*wrap)(const struct hardening *hardening);
 	int wrap_position;  /* each wrap() gives up something that an earlier one needs */
 	const char *remedy; /* the line of a systemd unit that does what wrap() does */
@@ -95,6 +100,12 @@ REGISTRY_DECLARE(layers, struct layer_type);
 static inline bool hardening_has(const struct hardening *hardening, enum layer layer)
 {
 	return hardening->layers & LAYER_BIT(layer);
+}
+
+/* Such a layer earns credit where it is on, and costs no verdict where it is off or unknown. */
+static inline bool layer_is_extra(enum layer layer)
+{
+	return layer > LAYER_PIDS_MAX;
 }
 
 static inline bool layer_is_addable(enum layer_result result)

@@ -76,7 +76,7 @@ static void read_layers(const struct thread_files *thread, struct task_posture *
 }
 
 static void read_task(const struct host_posture *host, const struct host_process *process,
-		      pid_t tid, task_postures *tasks)
+		      pid_t tid, const struct buffer *surveys, task_postures *tasks)
 {
 	autofree char *directory = xasprintf("%s/proc/%d/task/%d", host->root, process->pid, tid);
 	autofree char *status = posture_file(directory, "status"), *stat = NULL;
@@ -85,7 +85,7 @@ static void read_task(const struct host_posture *host, const struct host_process
 	if (!status || !parse_status(status, &task))
 		return;
 	task.comm = proc_status_field(status, "Name");
-	read_layers(&(struct thread_files){ host, &task, status, directory }, &task);
+	read_layers(&(struct thread_files){ host, &task, status, directory, surveys }, &task);
 	/* Last, so that a thread which ended meanwhile is not taken for an unreadable one. */
 	stat = posture_file(directory, "stat");
 	if (stat && runs_user_code(stat))
@@ -99,9 +99,31 @@ static int is_numbered(const struct dirent *entry)
 	return entry->d_name[0] >= '0' && entry->d_name[0] <= '9';
 }
 
+static void free_surveys(struct buffer (*surveys)[LAYER_COUNT])
+{
+	array_each(survey, *surveys)
+		buffer_free(survey);
+}
+
+/* A layer whose survey fails is unknown. */
+static void take_surveys(const struct host_posture *host, const host_processes *processes,
+			 struct buffer *surveys)
+{
+	autovec pid_list pids = { 0 };
+
+	vec_each(process, processes)
+		*vec_push(&pids) = process->pid;
+	registry_each(entry, layers)
+		if ((*entry)->survey && !host->lacks[(*entry)->id] && !*host->root)
+			(*entry)->survey(pids.items, pids.count, &surveys[(*entry)->id]);
+}
+
 int task_postures_read(const struct host_posture *host, const host_processes *processes,
 		       task_postures *tasks)
 {
+	scoped(free_surveys) struct buffer surveys[LAYER_COUNT] = { 0 };
+
+	take_surveys(host, processes, surveys);
 	vec_each(process, processes) {
 		autofree char *path = xasprintf("%s/proc/%d/task", host->root, process->pid);
 		autofree struct dirent **entries = NULL;
@@ -110,7 +132,7 @@ int task_postures_read(const struct host_posture *host, const host_processes *pr
 
 		for (int i = 0; i < count; i++) {
 			read_task(host, process, (pid_t)strtol(entries[i]->d_name, NULL, 10),
-				  tasks);
+				  surveys, tasks);
 			free(entries[i]);
 		}
 		if (tasks->count == before && process->role == ROLE_ENGINE)
@@ -123,11 +145,12 @@ int task_postures_read(const struct host_posture *host, const host_processes *pr
 bool task_postures_add_report(const struct host_posture *host, const char *report,
 			      task_postures *tasks)
 {
+	static const struct buffer none[LAYER_COUNT];
 	struct task_posture task = { .role = ROLE_WORKLOAD };
 
 	if (!parse_status(report, &task))
 		return false;
-	read_layers(&(struct thread_files){ host, &task, report }, &task);
+	read_layers(&(struct thread_files){ host, &task, report, NULL, none }, &task);
 	*vec_push(tasks) = task;
 	return true;
 }

@@ -42,8 +42,9 @@ void task_postures_free(task_postures *tasks);
 struct thread_files {
 	const struct host_posture *host;
 	const struct task_posture *task;
-	const char *status;    /* the text of that file, or the guest's report */
-	const char *directory; /* under /proc; NULL for a guest's report */
+	const char *status;	      /* the text of that file, or the guest's report */
+	const char *directory;	      /* under /proc; NULL for a guest's report */
+	const struct buffer *surveys; /* by layer; empty where there is none */
 };
 
 /* A file without its last newline, to be freed; NULL if `directory` is, or it cannot be read. */

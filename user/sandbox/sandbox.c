@@ -9,6 +9,7 @@
 #include "sandbox/probe_image.h"
 #include "sandbox/run_directory.h"
 #include "sandbox/tag.h"
+#include "sandbox/words.h"
 
 #define DEFAULT_TIMEOUT (60 * SECOND)
 #define GUEST_OUTPUT_LIMIT ((size_t)4 << 20)
@@ -63,6 +64,7 @@ void sandbox_free(struct sandbox *sandbox)
 	string_list_free(&sandbox->caller.variables);
 	string_list_free(&sandbox->prefix);
 	user_free(&sandbox->user);
+	free(take(sandbox->guest_failure));
 	free(take(sandbox->id));
 	free(take(sandbox->version));
 	free(take(sandbox->engine_path));
@@ -90,11 +92,33 @@ int sandbox_processes(struct sandbox *sandbox, host_processes *found)
 	return found->count ? 0 : fail_host(ESRCH, "the sandbox's processes have gone");
 }
 
+static int note_failure(struct sandbox *sandbox, int rc)
+{
+	if (rc < 0 && !sandbox->guest_works && !sandbox->guest_failure)
+		sandbox->guest_failure = xstrdup(error_message());
+	return rc;
+}
+
+static void note_answer(struct sandbox *sandbox, const struct child_result *result)
+{
+	autofree char *quoted =
+		sandbox->guest_works
+			? NULL
+			: output_quoted(result->err.size ? &result->err : &result->out);
+
+	sandbox->guest_works |= result->status == 0 && result->out.size;
+	if (sandbox->guest_works)
+		free(take(sandbox->guest_failure));
+	else if (!sandbox->guest_failure)
+		sandbox->guest_failure = xasprintf("the probe exited with status %d and printed %s",
+						   result->status, quoted);
+}
+
 int sandbox_put(struct sandbox *sandbox, const char *name, const void *data, size_t size,
 		char **guest_path)
 {
 	TRY(need_guest(sandbox));
-	return sandbox->adapter->put(sandbox, name, data, size, guest_path);
+	return note_failure(sandbox, sandbox->adapter->put(sandbox, name, data, size, guest_path));
 }
 
 int sandbox_probe(struct sandbox *sandbox, const char **guest_path)
@@ -119,7 +143,9 @@ int sandbox_run(struct sandbox *sandbox, const struct guest_command *command,
 
 	*result = (struct child_result){ .status = -1 };
 	TRY(need_guest(sandbox));
-	return sandbox->adapter->run(sandbox, &bounded, result);
+	TRY(note_failure(sandbox, sandbox->adapter->run(sandbox, &bounded, result)));
+	note_answer(sandbox, result);
+	return 0;
 }
 
 const char *sandbox_role_name(const struct sandbox *sandbox, enum process_role role)

@@ -49,7 +49,11 @@ struct sandbox {
 	struct user user;   /* who runs it */
 	string_list prefix; /* the words before the guest's command */
 
+	/* Why no command has worked in the guest, if one was tried and none has. */
+	char *guest_failure;
+
 	/* Private. */
+	bool guest_works;
 	int lock;
 	bool started;
 	bool wrapping_failed; /* this host, not the engine, refused a wrapped layer */

@@ -4,7 +4,8 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "base/buffer.h"
+/* Some programs give the cause first, and others last. */
+#define QUOTED_AT_EACH_END 250
 
 /* wordexp() knows neither comments nor line ends. */
 static void join_lines(const char *text, struct buffer *line)
@@ -63,4 +64,18 @@ char *word_quote(const char *word)
 		buffer_append(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
 	buffer_printf(&quoted, "'");
 	return quoted.data;
+}
+
+char *output_quoted(const struct buffer *output)
+{
+	autofree char *text = xstrdup(buffer_text(output));
+	autobuffer struct buffer joined = { 0 };
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
+		if (*line)
+			buffer_printf(&joined, "%s%s", joined.size ? " | " : "", line);
+	if (joined.size > 2 * (size_t)QUOTED_AT_EACH_END)
+		return xasprintf("\"%.*s ... %s\"", QUOTED_AT_EACH_END, joined.data,
+				 joined.data + joined.size - QUOTED_AT_EACH_END);
+	return joined.size ? xasprintf("\"%s\"", joined.data) : xstrdup("nothing");
 }

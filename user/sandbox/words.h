@@ -1,7 +1,7 @@
 /* Command lines as a shell spells them. No shell is ever run. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/buffer.h"
 
 /*
  * Appends the words of `text`, with ~ and $NAME taken from `variables`, or from our own if that is
@@ -12,3 +12,5 @@ int words_split(const char *text, const string_list *variables, const char *what
 		string_list *words);
 /* In single quotes, to be freed. */
 char *word_quote(const char *word);
+/* A program's output, shortened, on one line and in quotes, or "nothing". To be freed. */
+char *output_quoted(const struct buffer *output);

@@ -27,7 +27,7 @@ struct short_text name_label(const char *name)
 
 static uint64_t unknown_modes(const struct listed_sandbox *sandbox)
 {
-	uint64_t unknown = sandbox->threads - sandbox->kernel_workers;
+	uint64_t unknown = sandbox->threads - sandbox->kernel_workers - sandbox->supervisor_threads;
 
 	array_each(count, sandbox->modes)
 		unknown -= *count;
@@ -48,6 +48,7 @@ static void add_modes(struct table *table, const struct listed_sandbox *sandbox)
 		add_count(&text, sandbox->modes[mode], mode_names[mode]);
 	add_count(&text, unknown_modes(sandbox), "unknown");
 	add_count(&text, sandbox->kernel_workers, "of the kernel's");
+	add_count(&text, sandbox->supervisor_threads, "of supervisors");
 	table_cell(table, sandbox->modes[SECCOMP_STATE_NONE] ? TONE_WARN : TONE_PLAIN, "%s",
 		   buffer_text(&text));
 }
@@ -113,12 +114,21 @@ static void write_sandbox(struct json_writer *json, const struct listed_sandbox 
 	vec_each(pid, &sandbox->processes)
 		json_put_i64(json, NULL, *pid);
 	json_close_array(json);
+	if (found->wrapper) {
+		json_put_string(json, "command", *found->name ? found->name : NULL);
+		json_open_array(json, "supervisors");
+		vec_each(pid, &sandbox->supervisors)
+			json_put_i64(json, NULL, *pid);
+		json_close_array(json);
+	}
 	json_put_u64(json, "threads", sandbox->threads);
 	json_open_row(json, "seccomp");
 	for (size_t mode = 0; mode < ARRAY_SIZE(mode_names); mode++)
 		json_put_u64(json, mode_names[mode], sandbox->modes[mode]);
 	json_put_u64(json, "unknown", unknown_modes(sandbox));
 	json_put_u64(json, "kernel_workers", sandbox->kernel_workers);
+	if (found->wrapper)
+		json_put_u64(json, "supervisors", sandbox->supervisor_threads);
 	json_close_object(json);
 	json_close_object(json);
 }

@@ -14,10 +14,10 @@
 #include "base/signals.h"
 #include "sandbox/probe_image.h"
 #include "sandbox/run_directory.h"
+#include "sandbox/words.h"
 
 #define SEARCH_INTERVAL_MS 100
 #define EXIT_PATIENCE (5 * SECOND)
-#define QUOTE_LIMIT 400
 
 /* One start of the wrapper. */
 struct attempt {
@@ -53,7 +53,10 @@ static int by_run_directory(const struct sandbox *sandbox, struct attempt *attem
 /* Needs only /proc, and no mount or Landlock rule covers a file in memory. */
 static int by_standard_input(const struct sandbox *sandbox, struct attempt *attempt)
 {
-	string_list_add_all(&attempt->argv, ARGV("/proc/self/fd/0", "resident", sandbox->id));
+	const struct wrapper *wrapper = sandbox->state;
+
+	*vec_push(&attempt->argv) = xasprintf("/proc/self/fd/%d", wrapper->input_copy);
+	string_list_add_all(&attempt->argv, ARGV("resident", sandbox->id));
 	return probe_image_file(&attempt->input);
 }
 
@@ -96,6 +99,8 @@ static int prepare_child(void *context)
 	struct sandbox *sandbox = context;
 	const struct wrapper *wrapper = sandbox->state;
 
+	if (dup2(STDIN_FILENO, wrapper->input_copy) < 0)
+		return -errno;
 	return wrapper->prepare ? wrapper->prepare(sandbox) : 0;
 }
 
@@ -241,26 +246,23 @@ void wrapper_leave(struct wrapper *wrapper)
 static char *describe_failure(struct sandbox *sandbox, int rc)
 {
 	struct wrapper *wrapper = sandbox->state;
-	const struct buffer *words = &wrapper->channel.last_words;
-	const char *text = buffer_text(words), *end = text + words->size;
+	autofree char *quoted = output_quoted(&wrapper->channel.last_words);
 	struct buffer message = { 0 };
 	int status = 0;
 
 	buffer_printf(&message, "%s ", sandbox->prefix.items[0]);
 	if (has_ended(wrapper, 0, &status))
-		buffer_printf(&message, "exited with status %d without running the probe", status);
+		buffer_printf(&message, "exited with status %d %s", status,
+			      wrapper->channel.heard ? "as the probe began"
+						     : "without running the probe");
 	else if (wrapper->channel.heard)
 		buffer_printf(&message, "ran the probe, but passes no input on to it");
-	else if (rc == -ETIMEDOUT)
+	else if (rc != -ETIMEDOUT)
+		buffer_printf(&message, "did not run the probe");
+	else
 		buffer_printf(&message, "did not run the probe within %g s",
 			      (double)sandbox->options.timeout / SECOND);
-	while (end > text && end[-1] == '\n')
-		end--;
-	text = end - text > QUOTE_LIMIT ? end - QUOTE_LIMIT : text;
-	buffer_printf(&message, end > text ? "; it printed \"" : "; it printed nothing");
-	for (; text < end; text++)
-		buffer_printf(&message, "%s%s", *text == '\n' ? " | " : (char[]){ *text, 0 },
-			      text + 1 == end ? "\"" : "");
+	buffer_printf(&message, "; it printed %s", quoted);
 	return message.data;
 }
 

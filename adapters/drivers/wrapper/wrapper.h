@@ -14,7 +14,8 @@
 struct wrapper {
 	/* For the adapter to set before wrapper_start(). */
 	string_list environment;
-	bool has_own_root;			 /* no file of the host's is in the guest */
+	bool has_own_root; /* no file of the host's is in the guest */
+	int input_copy;	   /* for one that passes on other descriptors, but not 0: a spare number */
 	int (*prepare)(struct sandbox *sandbox); /* optional; runs between fork and exec */
 
 	pid_t pid;   /* what we launched */

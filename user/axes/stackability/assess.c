@@ -25,19 +25,25 @@ static void read_summary(struct saved_audit *audit, struct saved_axis *axis)
 		[LAYER_ENGINE_BLOCKS] = &layers->blocked,
 		[LAYER_SKIPPED] = &layers->skipped,
 	};
+	int64_t ignored = 0;
 
 	(void)audit;
 	json_each(row, rows) {
 		bool addable = layer_is_addable(result_of(row));
 		name_list *list = addable ? &layers->addable : lists[result_of(row)];
 
+		if (cJSON_IsTrue(json_member(row, "extra")) &&
+		    (!list || list == &layers->skipped)) {
+			ignored++;
+			continue;
+		}
 		axis_require(axis, list);
 		if (list)
 			*vec_push(list) = json_id(row);
 		layers->untried |= addable && !streq(json_string(row, "basis"), "measured");
 	}
 	layers->tried = axis_tried(axis, PAPER_LAYERS, rows, NULL);
-	axis_require(axis, (int64_t)layers->skipped.count < json_length(rows));
+	axis_require(axis, (int64_t)layers->skipped.count + ignored < json_length(rows));
 }
 
 static void release(void *summary)

@@ -87,9 +87,13 @@ static int measure(struct audit *audit, void *state)
 	record->workload_tried = sandbox_has_guest(sandbox);
 	if (record->workload_tried && stack_run_workload(sandbox, audit->settings) < 0)
 		record->workload_error = xstrdup(error_message());
-	else if (record->workload_tried && record->class == SANDBOX_CONTAINER)
+	else if (record->workload_tried &&
+		 (record->class == SANDBOX_CONTAINER || record->class == SANDBOX_NONE))
 		ask_guest(sandbox, record);
 	stack_read_layers(record);
+	record->supervised = sandbox->supervised;
+	if (record->supervised)
+		stack_examine_supervisors(sandbox, record);
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++)
 		take_declared_effort(sandbox, layer, &record->layers[layer]);
 	return 0;

@@ -90,6 +90,8 @@ static void write_layer(struct json_writer *json, const struct stack_record *rec
 	json_put_string(json, "id", layer_name(layer));
 	json_put_string(json, "result", layer_result_name(verdict.result));
 	json_put_string(json, "basis", verdict.basis);
+	if (layer_is_extra(layer))
+		json_put_bool(json, "extra", true);
 	put_state(json, reading->engine.state);
 	json_put_string(json, "detail", detail);
 	json_put_string(json, "how", layer_is_addable(verdict.result) ? found->declared.how : NULL);
@@ -123,6 +125,21 @@ static void write_prechecks(struct json_writer *json, const struct stack_record 
 	json_close_object(json);
 }
 
+static void write_supervisors(struct json_writer *json, const struct stack_record *record)
+{
+	json_open_array(json, "supervisors");
+	vec_each(supervisor, &record->supervisors) {
+		json_open_row(json, NULL);
+		json_put_i64(json, "pid", supervisor->pid);
+		json_put_string(json, "comm", supervisor->comm);
+		json_put_string(json, "lacks", supervisor->lacks);
+		json_put_bool(json, "in_reach", supervisor->in_reach);
+		json_put_string(json, "basis", record->reach_measured ? "measured" : "inferred");
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
 void stack_write_members(const struct stack_record *record, struct json_writer *json)
 {
 	unsigned int not_exposed = 0;
@@ -138,10 +155,12 @@ void stack_write_members(const struct stack_record *record, struct json_writer *
 		enum layer_result result = layer_judge(record, layer).result;
 
 		not_exposed += result == LAYER_NOT_EXPOSED;
-		all_known &= result != LAYER_INCONCLUSIVE;
+		all_known &= result != LAYER_INCONCLUSIVE || layer_is_extra(layer);
 		write_layer(json, record, layer);
 	}
 	json_close_array(json);
 	json_put_measured(json, "not_exposed", all_known, not_exposed);
 	write_trial(json, "combined", &record->combined);
+	if (record->supervised)
+		write_supervisors(json, record);
 }

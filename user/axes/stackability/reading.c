@@ -84,6 +84,17 @@ static const struct task_posture *lone_unfiltered_leader(const task_postures *ta
 	return leader;
 }
 
+static void believe_guest(struct layer_reading *reading)
+{
+	vec_each(row, &reading->evidence)
+		if (!row->first->tid) {
+			free(reading->engine.detail);
+			reading->engine.detail = xstrdup(row->value);
+			reading->engine.state = row->state;
+			reading->from_guest = true;
+		}
+}
+
 void layer_read(enum layer layer, const task_postures *tasks, struct layer_reading *reading)
 {
 	vec_each(task, tasks) {
@@ -96,6 +107,8 @@ void layer_read(enum layer layer, const task_postures *tasks, struct layer_readi
 	sum_up(reading, ROLE_ENGINE, &reading->engine);
 	sum_up(reading, ROLE_HELPER, &reading->helper);
 	sum_up(reading, ROLE_WORKLOAD, &reading->workload);
+	if (layer_is_extra(layer) && reading->engine.state == STATE_UNKNOWN)
+		believe_guest(reading);
 	if (layer == LAYER_SECCOMP)
 		reading->unfiltered_leader = lone_unfiltered_leader(tasks);
 	if (reading->unfiltered_leader)

@@ -22,6 +22,7 @@ struct layer_reading {
 	struct role_reading engine, helper, workload;
 	/* Seccomp counts as on although this thread has none, since it leads filtered workers. */
 	const struct task_posture *unfiltered_leader;
+	bool from_guest; /* the host could not tell, and `engine` is a guest command's reading */
 	VEC(struct evidence) evidence;
 };
 

@@ -22,6 +22,9 @@ void stack_record_free(struct stack_record *record)
 		free(found->remedy);
 		free(found->policy);
 	}
+	vec_each(supervisor, &record->supervisors)
+		free(supervisor->lacks);
+	vec_free(&record->supervisors);
 	trial_free(&record->combined);
 	free(record->workload_error);
 	task_postures_free(&record->tasks);

@@ -28,10 +28,20 @@ struct layer_record {
 	char *remedy, *policy; /* once it has worked; `policy` is a file that the remedy needs */
 };
 
+struct supervisor {
+	pid_t pid;
+	const char *comm;
+	char *lacks;   /* what confines the workload and not it, or NULL */
+	bool in_reach; /* the workload may attach to it */
+};
+
 struct stack_record {
 	struct host_posture host;
 	task_postures tasks;
 	enum sandbox_class class;
+	bool supervised; /* as in struct sandbox */
+	VEC(struct supervisor) supervisors;
+	bool reach_measured;
 	bool workload_tried;
 	char *workload_error;
 	const char *not_restarted; /* why --stack could do nothing, or NULL */
@@ -62,6 +72,8 @@ void stack_write_members(const struct stack_record *record, struct json_writer *
 /* Reads a running sandbox from the host. */
 int stack_read_tasks(struct sandbox *sandbox, const struct host_posture *host,
 		     task_postures *tasks);
+/* For a supervised sandbox whose tasks have been read. */
+void stack_examine_supervisors(struct sandbox *sandbox, struct stack_record *record);
 /* A few echoes, and the user's own workload if there is one to test. */
 int stack_run_workload(struct sandbox *sandbox, const struct audit_settings *settings);
 /* Tries each missing layer, then all that worked. Fails only when interrupted. */

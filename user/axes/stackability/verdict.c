@@ -13,6 +13,7 @@ enum {
 	RULE_ROOT_OWNER,
 	RULE_NOT_TRIED,
 	RULE_NOT_TOGETHER,
+	RULE_SUPERVISOR,
 };
 
 const struct rule stackability_rules[] = {
@@ -49,6 +50,9 @@ const struct rule stackability_rules[] = {
 	[RULE_NOT_TOGETHER] = { "stackability.not-together", "The layers do not work together",
 				"Turning them all on would break the workload.",
 				"Add them one at a time." },
+	[RULE_SUPERVISOR] = { "stackability.supervisor", "The workload can take over a supervisor",
+			      "Whatever it has the supervisor do, it does without its own confinement.",
+			      "Give the workload a PID or user namespace that the supervisor is not in, or confine both alike." },
 	{ 0 },
 };
 
@@ -70,15 +74,19 @@ struct layer_verdict layer_judge(const struct stack_record *record, enum layer l
 	};
 	const struct layer_record *found = &record->layers[layer];
 	enum layer_result declared = found->declared.result;
+	const char *seen = found->reading.from_guest ? "measured" : "observed";
 
 	if (found->reading.engine.state == STATE_ON)
-		return (struct layer_verdict){ LAYER_PASS, "observed" };
+		return (struct layer_verdict){ LAYER_PASS, seen };
 	if (record->host.lacks[layer])
 		return (struct layer_verdict){ LAYER_SKIPPED, "observed" };
 	if (found->trial.result == TRIAL_WORKED)
 		return (struct layer_verdict){ effort_that_worked(found, layer), "measured" };
 	if (found->trial.result != TRIAL_NOT_RUN)
 		return (struct layer_verdict){ of_trial[found->trial.result], "measured" };
+	if (layer_is_extra(layer) && found->reading.engine.state == STATE_OFF &&
+	    declared == LAYER_INCONCLUSIVE)
+		return (struct layer_verdict){ LAYER_SKIPPED, seen };
 	/* An adapter's word never turns on a layer that the host shows to be off. */
 	if (found->reading.engine.state == STATE_UNKNOWN || declared == LAYER_INCONCLUSIVE ||
 	    declared == LAYER_PASS)
@@ -140,7 +148,7 @@ static void find_in_layer(const struct stack_record *record, enum layer layer,
 			     SEVERITY_HIGH, name,
 			     "%s is on for the engine but not for the workload: %s", name,
 			     reading->workload.detail);
-	if (differs(reading, &reading->helper))
+	if (differs(reading, &reading->helper) && !record->supervised)
 		findings_add(&outcome->findings, &stackability_rules[RULE_HELPERS_ESCAPE],
 			     SEVERITY_LOW, name,
 			     "%s is on for the engine but not for its helpers: %s", name,
@@ -183,6 +191,24 @@ static void find_root_powers(const struct stack_record *record, struct axis_outc
 			&outcome->findings, &stackability_rules[RULE_ROOT_OWNER], SEVERITY_LOW,
 			NULL,
 			"The user namespace runs as host uid 0, so root's files are still its own");
+}
+
+static void find_supervisors(const struct stack_record *record, struct axis_outcome *outcome)
+{
+	scoped(string_list_free) string_list named = { 0 };
+
+	vec_each(supervisor, &record->supervisors) {
+		const char *name = supervisor->comm ?: "";
+
+		if (!supervisor->in_reach || !supervisor->lacks || string_list_has(&named, name))
+			continue;
+		string_list_add(&named, name);
+		findings_add(
+			&outcome->findings, &stackability_rules[RULE_SUPERVISOR], SEVERITY_HIGH,
+			name,
+			"The workload can take over its supervisor %s, which is free of its %s",
+			name, supervisor->lacks);
+	}
 }
 
 static void find_in_experiment(const struct stack_record *record, struct axis_outcome *outcome)
@@ -238,6 +264,8 @@ void stack_judge(const struct stack_record *record, struct axis_outcome *outcome
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
 		enum layer_result result = layer_judge(record, layer).result;
 
+		if (layer_is_extra(layer) && result == LAYER_INCONCLUSIVE)
+			result = LAYER_SKIPPED;
 		tally.of[result]++;
 		tally.stackable += layer_is_addable(result);
 		tally.worked += record->layers[layer].trial.result == TRIAL_WORKED;
@@ -248,6 +276,7 @@ void stack_judge(const struct stack_record *record, struct axis_outcome *outcome
 			add_name(&tally.unknown, layer);
 		find_in_layer(record, layer, outcome);
 	}
+	find_supervisors(record, outcome);
 	find_root_powers(record, outcome);
 	if (tally.off.size)
 		findings_add(&outcome->findings, &stackability_rules[RULE_OFF], SEVERITY_MEDIUM,

@@ -81,7 +81,8 @@ static void name_binary(int fd, struct engine_identity *identity)
 	identity->binary[length < 0 ? 0 : length] = '\0';
 }
 
-int engine_of_file(const char *path, struct engine_identity *identity)
+int engine_of_known_file(const char *path, const struct engine *engine,
+			 struct engine_identity *identity)
 {
 	struct stat status = { 0 };
 	autoclose int fd = open_regular(path, &status);
@@ -90,9 +91,13 @@ int engine_of_file(const char *path, struct engine_identity *identity)
 
 	*identity = (struct engine_identity){ 0 };
 	TRY(fd);
-	if (recall(&file, identity) || status.st_size > ENGINE_SIZE_LIMIT)
+	if ((recall(&file, identity) && (identity->engine || !engine)) ||
+	    status.st_size > ENGINE_SIZE_LIMIT)
 		return 0;
-	binary_identify(fd, identity);
+	if (engine)
+		*identity = (struct engine_identity){ engine->id, engine->class };
+	else
+		binary_identify(fd, identity);
 	if (identity->engine) {
 		name_binary(fd, identity);
 		read_library_version(identity);
@@ -100,6 +105,11 @@ int engine_of_file(const char *path, struct engine_identity *identity)
 	}
 	remember(&file, identity);
 	return 0;
+}
+
+int engine_of_file(const char *path, struct engine_identity *identity)
+{
+	return engine_of_known_file(path, NULL, identity);
 }
 
 const char *version_source_name(enum version_source source)

@@ -29,11 +29,15 @@ struct engine_identity {
 	const char *package_source;		/* "dpkg" or "elf-note"; NULL without one */
 	char binary[512];			/* the file that the version is of */
 	pid_t root;	    /* the sandbox's first process, where a process was asked about */
+	pid_t beneath;	    /* a process of the engine that this one runs on, or 0 */
 	char evidence[256]; /* why we say so, for people */
 };
 
 /* A file that is no engine is no failure: `engine` is then NULL. */
 int engine_of_file(const char *path, struct engine_identity *identity);
+/* The same for a file that is known to be this engine's, whatever strings it holds. */
+int engine_of_known_file(const char *path, const struct engine *engine,
+			 struct engine_identity *identity);
 /*
  * For a VMM, any process of a gVisor sandbox, or any process in a container. A container's runtime
  * has exited, so its version is that of the runtime now installed, and `evidence` says so. Fails

@@ -1,6 +1,7 @@
 #include "host/discover/inventory.h"
 
 #include "host/discover/scanner.h"
+#include "host/discover/wrappers.h"
 
 static void count_threads(pid_t pid, struct listed_sandbox *sandbox)
 {
@@ -18,6 +19,8 @@ static void count_threads(pid_t pid, struct listed_sandbox *sandbox)
 		sandbox->threads++;
 		if (stat.kernel_worker)
 			sandbox->kernel_workers++;
+		else if (pid_list_has(&sandbox->supervisors, pid))
+			sandbox->supervisor_threads++;
 		else if (proc_status_number(buffer_text(&status), "Seccomp", 10, &mode) &&
 			 mode < ARRAY_SIZE(sandbox->modes))
 			sandbox->modes[mode]++;
@@ -48,6 +51,12 @@ int inventory_take(const string_list *runtime_roots, struct inventory *inventory
 		sandbox = vec_push(&inventory->sandboxes);
 		sandbox->found = *next;
 		scanner_members(scanner, next->pid, &sandbox->processes);
+		if (next->wrapper) {
+			scoped(wrapper_tree_free) struct wrapper_tree tree;
+
+			wrapper_tree_read(next->pid, &tree);
+			sandbox->supervisors = take(tree.supervisors);
+		}
 		vec_each(pid, &sandbox->processes)
 			count_threads(*pid, sandbox);
 	}
@@ -57,7 +66,9 @@ int inventory_take(const string_list *runtime_roots, struct inventory *inventory
 
 void inventory_free(struct inventory *inventory)
 {
-	vec_each(sandbox, &inventory->sandboxes)
+	vec_each(sandbox, &inventory->sandboxes) {
 		vec_free(&sandbox->processes);
+		vec_free(&sandbox->supervisors);
+	}
 	vec_free(&inventory->sandboxes);
 }

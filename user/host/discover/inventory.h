@@ -7,7 +7,8 @@
 struct listed_sandbox {
 	struct found_sandbox found;
 	pid_list processes;
-	uint64_t threads, kernel_workers;
+	pid_list supervisors; /* those of them that are a wrapper's own */
+	uint64_t threads, kernel_workers, supervisor_threads;
 	uint64_t modes[SECCOMP_STATE_FILTER + 1]; /* threads in each; one in none is unknown */
 };
 

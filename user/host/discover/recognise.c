@@ -5,6 +5,7 @@
 
 #include "host/discover/binary.h"
 #include "host/discover/host.h"
+#include "host/discover/wrappers.h"
 
 #define ANCESTOR_LIMIT 256
 
@@ -150,17 +151,49 @@ static void describe_recorded(const struct runtime_record *record, struct found_
 					  : "");
 }
 
+/* A rootless podman may keep its runtime's records anywhere, but tells conmon the runtime. */
+static void describe_by_conmon(const struct process *conmon, struct found_sandbox *found)
+{
+	scoped(string_list_free) string_list arguments = { 0 };
+	autofree char *runtime = NULL;
+
+	process_arguments(conmon, &arguments);
+	if (!arguments.count || !streq(basename(arguments.items[0]), "conmon") ||
+	    !option_value(&arguments, "-r"))
+		return;
+	runtime = host_path(option_value(&arguments, "-r"));
+	engine_of_file(runtime, &found->identity);
+}
+
+static void describe_wrapper(struct found_sandbox *found)
+{
+	scoped(wrapper_tree_free) struct wrapper_tree tree;
+	autofree char *command = NULL;
+
+	wrapper_tree_read(found->pid, &tree);
+	wrapper_identify(&tree, &found->identity);
+	command = wrapper_command(&tree);
+	set_text(found->name, "%s", command);
+	found->wrapper = true;
+}
+
 static void describe_unrecorded(const struct process *process, struct found_sandbox *found)
 {
 	struct engine_identity *identity = &found->identity;
 	autobuffer struct buffer cgroups = { 0 };
 	autofree char *id = NULL;
 	struct process parent;
+	bool by_parent = false;
 
-	if (process_read(process->stat.parent, &parent) == 0 && process_runs_host_file(&parent))
+	if (process_read(process->stat.parent, &parent) == 0 && process_runs_host_file(&parent)) {
 		identify_executable(&parent, identity);
+		by_parent = identity->engine;
+		if (!by_parent)
+			describe_by_conmon(&parent, found);
+	}
 	if (identity->class == SANDBOX_CONTAINER)
-		add_evidence(identity, "its parent is the runtime");
+		add_evidence(identity, by_parent ? "its parent is the runtime"
+						 : "its conmon names the runtime");
 	else
 		*identity = (struct engine_identity){ .class = SANDBOX_CONTAINER };
 	add_evidence(identity, "it is the init of its own PID and mount namespaces");
@@ -195,6 +228,7 @@ bool recognise(const struct process *process, const struct runtime_records *reco
 	const struct found_sandbox container = { .pid = process->pid,
 						 .start_time = process->stat.start_time,
 						 .role = ROLE_ROOT };
+	pid_t wrapper;
 
 	/* Any user can write a rootless record, and name any process in it. */
 	if (record && (record->by_root || process_is_init(process))) {
@@ -202,7 +236,14 @@ bool recognise(const struct process *process, const struct runtime_records *reco
 		describe_recorded(record, found);
 		return true;
 	}
-	if (!has_own_mounts(process) || !process_is_init(process))
+	wrapper = wrapper_root(process);
+	if (wrapper == process->pid) {
+		*found = container;
+		describe_wrapper(found);
+		return true;
+	}
+	/* The namespaces within a wrapper's chain are no sandboxes of their own. */
+	if (wrapper || !has_own_mounts(process) || !process_is_init(process))
 		return recognise_engine(process, found);
 	if (recognise_engine(process, found) &&
 	    is_more_than_a_guest(process, found->identity.engine))
@@ -227,7 +268,9 @@ static bool recognise_by_namespace(const struct process *member,
 	vec_each(pid, &pids)
 		if (process_namespace(*pid, "pid") == namespace && process_read(*pid, &init) == 0 &&
 		    process_is_init(&init))
-			return recognise(&init, records, found);
+			return recognise(&init, records, found) ||
+			       (process_read(wrapper_root(&init), &init) == 0 &&
+				recognise(&init, records, found));
 	return false;
 }
 

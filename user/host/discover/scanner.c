@@ -178,7 +178,8 @@ static void admit(struct scanner *scanner, struct entry *entry, const struct pro
 		*vec_push(&scanner->gofers) = *sandbox;
 		return;
 	}
-	if (young && entry->container && !sandbox->identity.engine)
+	if (young && entry->container &&
+	    (!sandbox->identity.engine || (sandbox->wrapper && !*sandbox->name)))
 		return;
 	entry->standing = STANDING_ROOT;
 	if (streq(sandbox->identity.engine, "gvisor"))
@@ -217,6 +218,9 @@ static void look(struct scanner *scanner, struct entry *entry, found_list *found
 	    examine(scanner, &process, &sandbox)) {
 		sandbox.inside = entry->root;
 		admit(scanner, entry, &process, &sandbox, found);
+	} else if (entry->container && process_is_init(&process)) {
+		/* What is attached to a wrapper's container belongs to the wrapper. */
+		entry->pid_namespace = process_namespace(process.task, "pid");
 	}
 }
 

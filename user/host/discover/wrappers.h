@@ -1,0 +1,30 @@
+/*
+ * A wrapper's sandbox is a chain of supervisors with the workload at its end. They are told apart
+ * by the files that they run, or by their names where we may not see those.
+ */
+#pragma once
+
+#include "host/discover/engine.h"
+#include "host/discover/process.h"
+
+struct wrapper_tree {
+	pid_t root; /* the outermost supervisor */
+	pid_list supervisors;
+	pid_list workload; /* the processes that a supervisor started; not their descendants */
+	const char *engine;
+	pid_t engine_process; /* one that runs a file of that engine's */
+	pid_t bubblewrap;     /* the bwrap beneath srt or Codex, or 0 */
+};
+
+/* The outermost supervisor, for a supervisor or a process that one started. Otherwise 0. */
+pid_t wrapper_root(const struct process *process);
+/* The same for any descendant of theirs too. */
+pid_t wrapper_root_above(pid_t pid);
+void wrapper_tree_read(pid_t root, struct wrapper_tree *tree);
+void wrapper_tree_free(struct wrapper_tree *tree);
+void wrapper_identify(const struct wrapper_tree *tree, struct engine_identity *identity);
+/* The workload's command line, to be freed; empty while there is none. */
+char *wrapper_command(const struct wrapper_tree *tree);
+
+/* The version in the text of a package.json, if it is that npm package's. To be freed, or NULL. */
+char *npm_manifest_version(const char *text, size_t size, const char *package);

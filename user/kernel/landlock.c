@@ -1,0 +1,72 @@
+#include "kernel/landlock.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "kernel/doctor.h"
+
+#include "landlock.skel.h"
+
+struct walk {
+	int iterator;
+	struct buffer *records;
+	int rc;
+};
+
+static void destroy_skeleton(struct landlock_bpf **skeleton)
+{
+	landlock_bpf__destroy(*skeleton);
+}
+
+/* A domain is for ever, but only for the thread that enters it. */
+static void *walk_in_domain(void *context)
+{
+	const uint64_t handled = LANDLOCK_READER_RIGHTS;
+	autoclose int ruleset =
+		(int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	struct walk *walk = context;
+
+	if (ruleset < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+		walk->rc = -errno;
+	else
+		walk->rc = fd_read_all(walk->iterator, DOCUMENT_SIZE_LIMIT, walk->records);
+	return NULL;
+}
+
+int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
+{
+	scoped(destroy_skeleton) struct landlock_bpf *skeleton = NULL;
+	struct walk walk = { .records = records };
+	autoclose int iterator = -1;
+	pthread_t thread;
+	int rc;
+
+	TRY(bpf_check_callable());
+	bpf_prepare();
+	skeleton = landlock_bpf__open();
+	if (!skeleton)
+		return bpf_diagnose(-errno, "open the Landlock iterator");
+	rc = bpf_map__set_max_entries(skeleton->maps.wanted, count + 1) ?: landlock_bpf__load(skeleton) ?: landlock_bpf__attach(skeleton);
+	for (size_t i = 0; i < count && rc == 0; i++)
+		rc = bpf_map_update_elem(bpf_map__fd(skeleton->maps.wanted), &pids[i],
+					 &(uint8_t){ 1 }, BPF_ANY);
+	if (rc == 0)
+		rc = walk.iterator = iterator =
+			bpf_iter_create(bpf_link__fd(skeleton->links.read_domains));
+	if (rc < 0)
+		return bpf_diagnose(rc, "load the Landlock iterator");
+	rc = pthread_create(&thread, NULL, walk_in_domain, &walk) ?: pthread_join(thread, NULL) ?: -walk.rc;
+	if (rc)
+		return fail_host(rc, "cannot read Landlock domains: %s", strerror(rc));
+	if (!skeleton->bss->domain_word)
+		return fail_host(
+			ENOTSUP,
+			"this kernel keeps its Landlock domains in a form that we do not know");
+	return 0;
+}

@@ -1,0 +1,35 @@
+/* Landlock's types, in each of the forms that they have had. See kernel_types.h. */
+#pragma once
+
+#include "vmlinux/basic_types.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct cred___landlock {
+	void *security;
+};
+
+struct task_struct___landlock {
+	const struct cred___landlock *cred;
+};
+
+/* Since Linux 6.10, with `scope` since 6.12. */
+struct access_masks {
+	__u32 fs : 16;
+	__u32 net : 2;
+	__u32 scope : 2;
+};
+
+/* A domain until Linux 7.2, with one of the two arrays. */
+struct landlock_ruleset {
+	__u32 num_layers;
+	__u16 fs_access_masks[1];
+	struct access_masks access_masks[1];
+};
+
+struct landlock_domain {
+	__u32 num_layers;
+	struct access_masks handled_masks[1];
+};
+
+#pragma clang attribute pop
