@@ -83,6 +83,26 @@ when() {
 	assert_diff "ceiling tgkill" old.json other.json
 }
 
+@test "ceilings: a descriptor that has moved is no change, and one more is" {
+	# with_range FILE FIELD FIRST LAST
+	with_range() {
+		jq --argjson arg "$2" --arg first "$3" --arg last "$4" '.ceilings[0].conditional = [{name: "listen",
+			when: $first, any_of: [[{$arg, mask: "0xffffffffffffffff", negated: false, ranges: [[$first, $last]]}]]}]' \
+			seccomp.json >"$1.json"
+	}
+	with_range old 0 0x6 0x6
+	with_range moved 0 0x7 0x7
+	with_range more 0 0x7 0x8
+	with_range stream 0 0x1 0x1
+	with_range backlog 1 0x6 0x6
+	with_range other-backlog 1 0x7 0x7
+	sandgauge diff old.json moved.json -o out.json
+	assert_json out.json .changes '[]'
+	assert_diff "ceiling listen" old.json more.json
+	assert_diff "ceiling listen" old.json stream.json
+	assert_diff "ceiling listen" backlog.json other-backlog.json
+}
+
 @test "ceilings: a filter that names where its code lies is the same wherever that moves" {
 	# with_range FILE FIELD FIRST LAST
 	with_range() {

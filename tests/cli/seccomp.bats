@@ -124,29 +124,3 @@ survey_x86() {
 		docker.json --caps SYS_NOPE|SYS_NOPE
 	END
 }
-
-@test "a profile of a trace allows what was used in each format, and reads back" {
-	local trace=$SAMPLES/formats/trace-1.json
-	sandgauge profile "$trace" --launcher none -o oci.json
-	survey_x86 oci.json --against "$trace"
-	assert_valid "$DOC"
-	assert_json "$DOC" "$(jq -c '[.syscalls[] | select(.abi == "x86_64" and .calls > .denied).name]' "$trace") -
-		.ceilings[0].allowed" '[]'
-	assert_allows 0 restart_syscall true
-	assert_allows 0 mount false
-	sandgauge profile "$trace" --format firecracker -o categories.json
-	survey_x86 categories.json
-	assert_json "$DOC" '[.ceilings[].name] | sort' '["api","vcpu","vmm"]'
-	run -0 sandgauge profile "$trace" --format systemd
-	assert_contains "$output" SystemCallFilter=
-	assert_contains "$output" SystemCallArchitectures=
-}
-
-@test "a profile warns of a trace that is incomplete, or that missed start-up" {
-	jq '.complete = false | .lost = 3' "$SAMPLES/formats/trace-1.json" >lossy.json
-	run -0 sandgauge profile lossy.json
-	assert_contains "$output" "warning: lossy.json"
-	jq '.start_observed = false' "$SAMPLES/formats/trace-1.json" >late.json
-	run -0 sandgauge profile late.json
-	assert_contains "$output" "start-up"
-}

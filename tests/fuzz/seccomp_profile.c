@@ -1,6 +1,7 @@
 /* Every format of `seccomp FILE`, through to both outputs. */
 #include "report/seccomp/text.h"
 #include "seccomp/document.h"
+#include "seccomp/files/file.h"
 #include "tests/lib/seccomp_oracle.h"
 
 #define RULES_TRIED 20
@@ -27,7 +28,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	autofclose FILE *out = fopen("/dev/null", "we");
 
 	buffer_append(&bytes, data, size);
-	if (survey_bytes(&bytes, "input", &(struct file_assumptions){ ABI_X86_64 }, &survey) < 0)
+	if (survey_bytes(&bytes, "input",
+			 &(struct file_assumptions){ ABI_X86_64, .usual_groups = true },
+			 &survey) < 0)
 		return 0;
 	vec_each(entry, &survey.ceilings)
 		compare_with_rules(entry);

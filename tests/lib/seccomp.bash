@@ -19,3 +19,14 @@ assert_when() {
 assert_allows() {
 	assert_json "$DOC" ".ceilings[$1].allowed | any(. == \"$2\")" "$3"
 }
+
+# assert_actions FILE [--OPTION=VALUE]...: standard input has lines of "CALL -> ACTION", for x86_64.
+assert_actions() {
+	local line tests=() expected=()
+	while read -r line; do
+		tests+=("--test=${line% -> *}")
+		expected+=("\"${line#* -> }\"")
+	done
+	survey --arch x86_64 "$@" "${tests[@]}"
+	assert_json "$DOC" '[.tests[].results[0].action]' "[$(IFS=, && echo "${expected[*]}")]"
+}

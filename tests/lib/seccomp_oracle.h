@@ -6,11 +6,12 @@
 
 static inline bool action_is_listed(const action_list *actions, uint32_t action)
 {
-	bool is_errno = (action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO;
+	/* Data that a filter calculates is not listed. */
+	uint32_t bare =
+		action_is_errno(action) ? ACTION_ERRNO_COMPUTED : action & SECCOMP_RET_ACTION_FULL;
 
 	vec_each(listed, actions)
-		if (*listed == action || *listed == ACTION_UNDETERMINED ||
-		    (*listed == ACTION_ERRNO_COMPUTED && is_errno) ||
+		if (*listed == action || *listed == ACTION_UNDETERMINED || *listed == bare ||
 		    (*listed == ACTION_DENIED_SOMEHOW && action_effect(action) == EFFECT_DENIED))
 			return true;
 	return false;

@@ -98,19 +98,6 @@ assert_threads() {
 		"$(jq -c '[.ceilings[0].conditional[] | [.name, .fingerprint]]' file.json)"
 }
 
-@test "round trip: runc runs a workload under the profile of its trace, and no other call" {
-	write_bundle '.process.args = ["known_calls", "getppid", "3"]' runc
-	sandgauge trace -o "$OUT" -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
-	sandgauge profile "$OUT" --comm known_calls -o profile.json
-	write_bundle ".process.args = [\"known_calls\", \"getppid\", \"300\"] | .linux.seccomp = $(<profile.json)" runc
-	sandgauge trace -o "$OUT" -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
-	assert_json "$OUT" '.processes[] | select(.comm == "known_calls") | [.threads[0].seccomp.mode,
-		(.syscalls[] | select(.name == "getppid") | .calls >= 300 and .denied == 0)]' '[2,true]'
-	write_bundle ".process.args = [\"busybox\", \"sync\"] | .linux.seccomp = $(<profile.json)" runc
-	sandgauge trace -o "$OUT" -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
-	assert_row sync '[1,1,1,0]'
-}
-
 # bats test_tags=heavy
 @test "gVisor: the Sentry and the gofer are filtered, each in its own way" {
 	make_filters

@@ -3,9 +3,10 @@
 
 #include "base/string_set.h"
 #include "seccomp/analysis.h"
-#include "seccomp/profile.h"
+#include "seccomp/document.h"
+#include "seccomp/files/file.h"
 #include "seccomp/program.h"
-#include "seccomp/survey.h"
+#include "seccomp/saved/compare.h"
 #include "tests/lib/seccomp_oracle.h"
 #include "tests/lib/unit.h"
 
@@ -62,7 +63,8 @@ static void assert_compiles_to(const struct policy *policy, const struct ceiling
 
 static void assert_file_compiles_alike(const char *path, enum abi native, char *capabilities)
 {
-	struct file_assumptions assumed = { native, &(string_list){ &capabilities, 1 } };
+	struct file_assumptions assumed = { native, &(string_list){ &capabilities, 1 },
+					    .crun = true };
 	autosurvey struct survey survey = { 0 };
 
 	assert_ok(survey_file(path, &assumed, &survey));
@@ -166,6 +168,54 @@ static void ceilings_of_overlapping_rules_agree_with_single_calls(void **state)
 	}
 }
 
+/* Threads of one name under two ceilings, analysed with so few steps that much is left open. */
+static cJSON *random_document(uint64_t seed, uint64_t steps)
+{
+	autosurvey struct survey survey = { ABI_X86_64, "live" };
+	autofree char *text = NULL;
+	cJSON *document;
+	size_t size;
+	FILE *out = xopen_memstream(&text, &size);
+
+	for (int i = 0; i < 2; i++) {
+		struct survey_ceiling *entry = vec_push(&survey.ceilings);
+
+		entry->ceiling.name = xstrdup("worker");
+		random_policy(&seed, 3, &entry->policy);
+		ceiling_from_policy(&entry->policy, steps, &entry->ceiling);
+		*vec_push(&survey.threads) =
+			(struct survey_thread){ { 1, 1 + i, "worker", SECCOMP_STATE_FILTER, 1 },
+						i };
+	}
+	survey_write_json(&(struct json_writer){ .out = out }, NULL, &survey, NULL);
+	fclose(out);
+	assert_ok(json_parse(text, size, &document));
+	return document;
+}
+
+static size_t count_changes(const cJSON *old, const cJSON *new)
+{
+	autodiff struct diff diff = { .old_name = "old", .new_name = "new" };
+
+	assert_ok(compare_ceilings(&diff, old, new));
+	return diff.changes.count;
+}
+
+static void a_document_has_no_change_against_itself(void **state)
+{
+	for (uint64_t round = 0; round < 12; round++) {
+		autojson cJSON *document = random_document(round, 500 << round);
+		autojson cJSON *other = random_document(round + 100, 500 << round);
+
+		assert_int_equal(count_changes(document, document), 0);
+		assert_true(count_changes(document, other) > 0);
+		for (cJSON *ceiling = json_array(document, "ceilings")->child; ceiling;
+		     ceiling = ceiling->next)
+			cJSON_DeleteItemFromObject(ceiling, "digest");
+		assert_int_equal(count_changes(document, document), 0);
+	}
+}
+
 /*
  * Rules that allow one call. A test with no mask ends its rule, and a rule with no test the list.
  */
@@ -210,7 +260,7 @@ static void conditions_read_as_a_person_would_write_them(void **state)
 		  { { { 1, TEST_GE, ALL, 10 }, { 1, TEST_LE, ALL, 20 } } } },
 		{ "lseek", "(u32)arg1 == 5", { { { 1, TEST_EQ, UINT32_MAX, 5 } } } },
 		{ "lseek",
-		  "arg0 != 16 or arg2 != 9",
+		  "(u64)fd != 16 or arg2 != 9",
 		  { { { 0, TEST_NE, ALL, 16 } }, { { 2, TEST_NE, ALL, 9 } } } },
 		{ "socket",
 		  "domain == AF_UNIX and type == SOCK_STREAM|SOCK_CLOEXEC",
@@ -295,31 +345,6 @@ static void calls_parse_as_people_type_them(void **state)
 	assert_fails_with(call_parse("read(1,2,3,4,5,6,7)", ABI_X86_64, &call), "at most 6");
 }
 
-static void a_compiled_profile_allows_the_trace_and_its_launcher_only(void **state)
-{
-	autotrace struct trace trace = { .native_abi = ABI_NATIVE };
-	autoprofile struct profile profile = { .launcher = LAUNCHER_EXEC };
-	struct trace_thread *thread = vec_push(&vec_push(&trace.processes)->threads);
-	scoped(filter_stack_free) filter_stack stack = { 0 };
-	scoped(ceiling_free) struct ceiling ceiling = { 0 };
-	scoped(string_list_free) string_list names = { 0 };
-	static const char *const expected[] = { "execve",	   "exit",
-						"exit_group",	   "getpid",
-						"restart_syscall", "rt_sigreturn" };
-
-	counts_syscall(&thread->counts, ABI_NATIVE, syscall_number(ABI_NATIVE, "getpid"))->n.calls =
-		1;
-	counts_syscall(&thread->counts, ABI_NATIVE, syscall_number(ABI_NATIVE, "bpf"))->n =
-		(struct outcomes){ .calls = 2, .denied = 2 };
-	assert_ok(profile_add_trace(&profile, &trace, "trace"));
-	assert_ok(profile_compile(&profile, vec_push(&stack)));
-	ceiling_from_stack(&stack, ABI_NATIVE, ANALYSIS_STEPS, &ceiling);
-	abi_ceiling_names(&ceiling.abis.items[0], CALLS_ALLOWED, &names);
-	assert_int_equal(names.count, ARRAY_SIZE(expected));
-	array_each(name, expected)
-		assert_true(string_set_has(&names, *name));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -327,11 +352,11 @@ int main(void)
 		cmocka_unit_test(published_profiles_mean_what_libseccomp_compiles),
 		cmocka_unit_test(random_rules_mean_what_libseccomp_compiles),
 		cmocka_unit_test(ceilings_of_overlapping_rules_agree_with_single_calls),
+		cmocka_unit_test(a_document_has_no_change_against_itself),
 		cmocka_unit_test(conditions_read_as_a_person_would_write_them),
 		cmocka_unit_test(conditions_that_cover_all_or_nothing_are_no_conditions),
 		cmocka_unit_test(saved_conditions_compare_by_meaning),
 		cmocka_unit_test(calls_parse_as_people_type_them),
-		cmocka_unit_test(a_compiled_profile_allows_the_trace_and_its_launcher_only),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,7 +8,7 @@ setup() {
 }
 
 @test "a host with a watchdog, AppArmor and only cgroup v2" {
-	vm_bats --watchdog --timeout 3600 -- "$INSIDE"/{probe,stackability}.bats
+	vm_bats --watchdog --timeout 3600 -- "$INSIDE"/{probe,stackability,profile}.bats
 }
 
 @test "a host that runs out of PIDs, and one with only cgroup v1" {

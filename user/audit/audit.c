@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <time.h>
 
+#include "audit/probe_filters.h"
 #include "audit/public_record.h"
 #include "audit/subject.h"
 #include "base/clock.h"
@@ -93,6 +94,24 @@ static void record_processes(struct audit_record *record)
 	}
 }
 
+static void identify(struct audit_record *record)
+{
+	record_processes(record);
+	subject_identify(&record->audit,
+			 record->processes.count ? record->processes.items->process.pid : 0);
+}
+
+/* Under a tight profile, not even a shell may start in a running container. */
+static int explain_no_entry(struct audit_record *record, int rc)
+{
+	autofree char *message = xstrdup(error_message());
+	autofree char *obstacle = NULL;
+
+	identify(record);
+	obstacle = probe_filter_obstacle(&record->audit);
+	return fail_host(-rc, "%s", obstacle ?: message);
+}
+
 static int measure_sandbox(struct audit_record *record)
 {
 	struct audit *audit = &record->audit;
@@ -105,10 +124,11 @@ static int measure_sandbox(struct audit_record *record)
 	began = clock_now();
 	rc = sandbox_start(&audit->sandbox);
 	record->start_ns = clock_now() - began;
+	if (rc < 0 && audit->sandbox.borrowed && error_status() == STATUS_HOST_CANNOT)
+		rc = explain_no_entry(record, rc);
 	if (rc < 0)
 		return fail_context(rc, "%s", audit->subject.name);
-	record_processes(record);
-	subject_identify(audit, record->processes.count ? record->processes.items->process.pid : 0);
+	identify(record);
 	vec_each(run, &record->axes)
 		if (run->axis->measures_first)
 			call_hook(audit, run, run->axis->measure);
@@ -123,6 +143,7 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 {
 	struct audit *audit = &record->audit;
 	uint64_t began = clock_now(), stopping;
+	autofree char *obstacle = NULL;
 	int rc;
 
 	record->time = time(NULL);
@@ -131,6 +152,8 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 	subject_name(audit);
 	choose_axes(record);
 	rc = measure_sandbox(record);
+	if (rc >= 0 && !signals_received())
+		obstacle = probe_filter_obstacle(audit);
 	audit_progress(audit, "removing the sandbox");
 	stopping = clock_now();
 	sandbox_stop(&audit->sandbox);
@@ -145,6 +168,10 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 			give_up(run, AXIS_INCONCLUSIVE);
 		if (run->measured)
 			run->axis->judge(run->state, &run->outcome);
+		if (obstacle && run->axis->measure && run->outcome.verdict == AXIS_INCONCLUSIVE) {
+			free(run->outcome.reason);
+			run->outcome.reason = xstrdup(obstacle);
+		}
 	}
 	record->total_ns = clock_now() - began;
 	return rc;

@@ -104,6 +104,38 @@ static int finish_tree(cJSON *node, const char **cursor)
 	return 0;
 }
 
+/* What people add to JSON, if the text has any of it. Sets *at to the first. */
+static const char *foreign_syntax(const char *text, const char **at)
+{
+	bool holds_nul;
+
+	for (const char *c = text; *c; c++) {
+		const char *next = *c == ',' ? c + 1 + strspn(c + 1, " \t\r\n") : "";
+		const char *problem = NULL;
+
+		if (*c == '"' && !*(c = string_end(c, &holds_nul)))
+			break;
+		if (*c == '#' || starts_with(c, "//") || starts_with(c, "/*"))
+			problem = "a comment, which JSON does not allow; take it out";
+		else if (*next == ']' || *next == '}')
+			problem = "a comma after the last item, which JSON does not allow";
+		else if (*c == '\'' || starts_with(c, "\u201c"))
+			problem = "JSON takes only straight double quotes";
+		if (problem && c <= *at) {
+			*at = c;
+			return problem;
+		}
+	}
+	return NULL;
+}
+
+static int fail_syntax(const char *text, const char *at, const char *otherwise)
+{
+	const char *problem = foreign_syntax(text, &at);
+
+	return fail_at(text, at, problem ?: otherwise);
+}
+
 int json_parse(const char *text, size_t size, cJSON **json)
 {
 	autojson cJSON *parsed = NULL;
@@ -117,11 +149,12 @@ int json_parse(const char *text, size_t size, cJSON **json)
 	TRY(check_limits(text, &cut_short));
 	parsed = cJSON_ParseWithLengthOpts(text, size + 1, &end, false);
 	if (!parsed)
-		return fail_at(text, end,
-			       cut_short ? "the JSON is truncated or malformed" : "not valid JSON");
+		return fail_syntax(text, end,
+				   cut_short ? "the JSON is truncated or malformed"
+					     : "not valid JSON");
 	end += strspn(end, " \t\r\n");
 	if (*end)
-		return fail_at(text, end, "more text follows the JSON document");
+		return fail_syntax(text, end, "more text follows the JSON document");
 	TRY(finish_tree(parsed, &cursor));
 	*json = take(parsed);
 	return 0;

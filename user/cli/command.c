@@ -143,7 +143,12 @@ static int parse_arguments(struct parser *parser, int argc, char **argv)
 {
 	struct invocation *call = &parser->call;
 
+	for (int i = argc - 1; i > 0; i--)
+		if (streq(argv[i], "--"))
+			call->operands_after_dashes = argc - 1 - i;
 	TRY(parse_options(parser, argc, argv));
+	if (call->operands_after_dashes > (size_t)(argc - optind))
+		call->operands_after_dashes = 0;
 	call->json |= call->output_path && ends_with(call->output_path, ".json");
 	if (optind == argc || call->help)
 		return 0;

@@ -8,8 +8,9 @@
 /* What the command line holds besides the command's own options. */
 struct invocation {
 	string_list operands;
-	char **program; /* the COMMAND of a command that takes one, or NULL */
-	bool json;	/* --json, or -o with a name that ends in .json */
+	size_t operands_after_dashes; /* how many of them followed -- */
+	char **program;		      /* the COMMAND of a command that takes one, or NULL */
+	bool json;		      /* --json, or -o with a name that ends in .json */
 	bool help;
 	const char *output_path;
 	FILE *out;	       /* the result goes here, and is committed unless run() fails */

@@ -2,18 +2,15 @@
 
 #include "base/buffer.h"
 #include "cli/command.h"
+#include "cli/profile_verify.h"
 #include "model/trace_document.h"
-#include "seccomp/profile.h"
-
-enum format {
-	FORMAT_OCI,
-	FORMAT_FIRECRACKER,
-	FORMAT_SYSTEMD,
-};
+#include "seccomp/files/file.h"
+#include "seccomp/profile/profile.h"
 
 struct settings {
-	const char *format, *launcher, *denial;
-	string_list comms;
+	const char *format, *launcher, *denial, *name;
+	string_list comms, bounds, capabilities;
+	bool generous, any_arguments, with_setup, verify;
 };
 
 /* A table ends with a NULL name. */
@@ -23,9 +20,10 @@ struct choice {
 };
 
 static const struct choice formats[] = {
-	{ "oci", FORMAT_OCI },
-	{ "firecracker", FORMAT_FIRECRACKER },
-	{ "systemd", FORMAT_SYSTEMD },
+	{ "oci", PROFILE_OCI },
+	{ "operator", PROFILE_OPERATOR },
+	{ "firecracker", PROFILE_FIRECRACKER },
+	{ "systemd", PROFILE_SYSTEMD },
 	{ 0 },
 };
 
@@ -47,22 +45,36 @@ static const struct choice denials[] = {
 };
 
 static const enum launcher usual_launchers[] = {
-	[FORMAT_OCI] = LAUNCHER_RUNTIME,
-	[FORMAT_FIRECRACKER] = LAUNCHER_NONE,
-	[FORMAT_SYSTEMD] = LAUNCHER_EXEC,
+	[PROFILE_OCI] = LAUNCHER_RUNTIME,
+	[PROFILE_OPERATOR] = LAUNCHER_RUNTIME,
+	[PROFILE_FIRECRACKER] = LAUNCHER_NONE,
+	[PROFILE_SYSTEMD] = LAUNCHER_EXEC,
 };
 
 #define FIELD(name) offsetof(struct settings, name)
 
 static const struct option_spec options[] = {
 	{ "format", 0, "FORMAT", &option_text, FIELD(format),
-	  "oci (the default; also for Docker and podman), firecracker or systemd" },
+	  "oci (the default; also for Docker and podman), operator (a SeccompProfile), firecracker or systemd" },
+	{ "within", 0, "FILE", &option_texts, FIELD(bounds),
+	  "also allow nothing that this filter, profile or unit refuses; repeatable. 'none' lifts the bound of the filters in the traces" },
+	{ "caps", 0, "CAP[,CAP...]", &option_words, FIELD(capabilities),
+	  "the capabilities that the includes and excludes of --within see (default: Docker's)" },
+	{ "generous", 0, NULL, &option_flag, FIELD(generous),
+	  "add the harmless siblings of what was traced, such as rename beside unlink" },
+	{ "any-arguments", 0, NULL, &option_flag, FIELD(any_arguments),
+	  "allow a traced call with any arguments that the bounds allow, not only those seen" },
+	{ "verify", 0, NULL, &option_flag, FIELD(verify),
+	  "run the COMMAND after -- under the result, and name what was denied; needs root" },
 	{ "launcher", 0, "KIND", &option_text, FIELD(launcher),
 	  "add the calls of what installs the filter: runtime (the default for oci), no-new-privs (a runtime with that setting, which needs fewer), exec or none" },
 	{ "deny-with", 0, "ACTION", &option_text, FIELD(denial),
 	  "what all other calls get: eperm (the default), enosys, kill, trap (the default for firecracker) or log" },
 	{ "comm", 0, "NAME", &option_texts, FIELD(comms),
 	  "use only the processes of this name; repeatable" },
+	{ "with-setup", 0, NULL, &option_flag, FIELD(with_setup),
+	  "also allow what a traced runtime or wrapper did to set the sandbox up" },
+	{ "name", 0, "NAME", &option_text, FIELD(name), "of the SeccompProfile (default: traced)" },
 	{ 0 },
 };
 
@@ -96,81 +108,134 @@ static int add_traces(struct profile *profile, const string_list *paths)
 		TRY(trace_load(*path, &trace));
 		TRY(profile_add_trace(profile, &trace, *path));
 	}
-	if (!profile->all.syscalls.count)
-		return fail_input(EINVAL,
-				  "the traces hold no calls%s, so there is nothing to allow",
-				  profile->comms->count ? " of a process with that name" : "");
+	if (!profile->subjects[CATEGORY_ALL].counts.syscalls.count)
+		return fail_input(
+			EINVAL, "the traces hold no calls%s, so there is nothing to allow",
+			profile->comms->count ? " of a program with that name" : " of a program");
 	return 0;
 }
 
-static void write_systemd(const struct invocation *call, const struct profile *profile)
+static int add_bounds(struct profile *profile, const struct settings *settings)
 {
-	scoped(string_list_free) string_list lines = { 0 };
-	struct json_writer json = { .out = call->out };
+	struct file_assumptions assumed = { profile->native, &settings->capabilities };
 
-	profile_systemd_lines(profile, &lines);
-	if (call->json) {
-		json_open_object(&json, NULL);
-		json_put_strings(&json, "Service", &lines);
-		json_close_object(&json);
-		return;
+	vec_each(path, &settings->bounds) {
+		autosurvey struct survey survey = { 0 };
+		int rc;
+
+		if (streq(*path, "none"))
+			continue;
+		rc = survey_file(*path, &assumed, &survey);
+		if (rc < 0)
+			return fail_context(rc, "--within");
+		TRY(profile_add_bound(profile, &survey));
 	}
-	fputs("[Service]\n", call->out);
-	vec_each(line, &lines)
-		fprintf(call->out, "%s\n", *line);
+	return 0;
 }
 
-static void write_firecracker(struct json_writer *json, const struct profile *profile)
+static int choose_form(const struct settings *settings, struct profile *profile)
 {
-	for (enum thread_category category = 0; category < CATEGORY_COUNT; category++)
-		if (counts_empty(&profile->by_category[category]))
-			notice("warning: no %s thread made a call, so its filter allows next to nothing",
-			       thread_category_name(category));
-	profile_write_firecracker(json, NULL, profile);
+	uint32_t format = PROFILE_OCI, launcher;
+	size_t length = strlen(profile->name);
+
+	TRY(choose("format", settings->format, formats, &format));
+	launcher = usual_launchers[format];
+	TRY(choose("launcher", settings->launcher, launchers, &launcher));
+	TRY(choose("deny-with", settings->denial, denials, &profile->denial));
+	profile->format = format;
+	profile->launcher = launcher;
+	if (format == PROFILE_SYSTEMD &&
+	    (profile->denial == SECCOMP_RET_TRAP || profile->denial == SECCOMP_RET_LOG))
+		return fail_input(EINVAL, "--deny-with: systemd has only eperm, enosys and kill");
+	if (format == PROFILE_OPERATOR && profile->denial == (SECCOMP_RET_ERRNO | ENOSYS))
+		return fail_input(EINVAL,
+				  "--deny-with: a SeccompProfile has no default errno but EPERM");
+	if (settings->name && format != PROFILE_OPERATOR)
+		return fail_input(EINVAL, "--name is for --format operator");
+	if (!length || length > 253 ||
+	    profile->name[strspn(profile->name, "abcdefghijklmnopqrstuvwxyz0123456789-.")] ||
+	    strchr("-.", *profile->name) || strchr("-.", profile->name[length - 1]))
+		return fail_input(
+			EINVAL,
+			"--name: Kubernetes takes lower-case letters and digits, with - and . between them");
+	return 0;
+}
+
+/* Without --verify, -- only ends the options. */
+static int split_command(const struct settings *settings, const struct invocation *call,
+			 string_list *paths, string_list *command)
+{
+	size_t count = call->operands.count,
+	       words = settings->verify ? call->operands_after_dashes : 0;
+
+	if (settings->verify && !words)
+		return fail_input(
+			EINVAL,
+			"--verify needs a command: sandgauge profile TRACE.json --verify -- COMMAND");
+	for (size_t i = 0; i < count; i++)
+		string_list_add(i < count - words ? paths : command, call->operands.items[i]);
+	return 0;
 }
 
 static int run(const void *parsed, const struct invocation *call)
 {
 	const struct settings *settings = parsed;
-	autoprofile struct profile profile = { .comms = &settings->comms };
-	struct json_writer json = { .out = call->out };
-	uint32_t format = FORMAT_OCI, launcher;
+	autoprofile struct profile profile = {
+		.comms = &settings->comms,
+		.name = settings->name ?: "traced",
+		.json = call->json,
+		.generous = settings->generous,
+		.any_arguments = settings->any_arguments,
+		.with_setup = settings->with_setup,
+		.unbounded = string_list_has(&settings->bounds, "none"),
+	};
+	scoped(string_list_free) string_list paths = { 0 }, command = { 0 };
+	autobuffer struct buffer text = { 0 };
+	autosurvey struct survey result = { 0 };
+	int rc;
 
-	TRY(choose("format", settings->format, formats, &format));
-	launcher = usual_launchers[format];
-	TRY(choose("launcher", settings->launcher, launchers, &launcher));
-	profile.launcher = launcher;
-	TRY(choose("deny-with", settings->denial, denials, &profile.denial));
-	if (format == FORMAT_SYSTEMD &&
-	    (profile.denial == SECCOMP_RET_TRAP || profile.denial == SECCOMP_RET_LOG))
-		return fail_input(EINVAL, "--deny-with: systemd has only eperm, enosys and kill");
-	TRY(add_traces(&profile, &call->operands));
+	TRY(choose_form(settings, &profile));
+	TRY(split_command(settings, call, &paths, &command));
+	TRY(add_traces(&profile, &paths));
+	TRY(add_bounds(&profile, settings));
+	for (enum thread_category category = 0; category < CATEGORY_ALL; category++)
+		if (profile.format == PROFILE_FIRECRACKER &&
+		    counts_empty(&profile.subjects[category].counts))
+			notice("warning: no %s thread made a call, so its filter allows next to nothing",
+			       thread_category_name(category));
+	rc = profile_write(&profile, &text, &result);
 	vec_each(warning, &profile.warnings)
 		notice("warning: %s", *warning);
-	if (format == FORMAT_SYSTEMD)
-		write_systemd(call, &profile);
-	else if (format == FORMAT_FIRECRACKER)
-		write_firecracker(&json, &profile);
-	else
-		profile_write_oci(&json, NULL, &profile);
-	return STATUS_DONE;
+	TRY(rc);
+	fwrite(text.data, 1, text.size, call->out);
+	return command.count ? profile_verify(&profile, &text, &result, &command) : STATUS_DONE;
 }
 
 static const struct command profile_command = {
 	.name = "profile",
 	.position = 40,
 	.summary = "make a least-privilege seccomp profile from traces",
-	.usage = "TRACE.json... [OPTION...]",
+	.usage =
+		"TRACE.json... [OPTION...]\nTRACE.json... [OPTION...] --verify -- COMMAND [ARG...]",
 	.description =
-		"Allows each call that the kernel ran in any of the traces, and the few that are needed "
-		"to launch, resume and end a program. A path that no trace took will fail under the "
-		"profile, so trace start-up, load and shutdown.",
-	.examples = "# A profile for runc, Docker or podman\n"
-		    "sandgauge profile start.json load.json -o seccomp.json\n"
-		    "# A filter for each of Firecracker's thread categories\n"
-		    "sandgauge profile vmm.json --format firecracker\n"
-		    "# A drop-in for a systemd service\n"
-		    "sandgauge profile service.json --format systemd\n",
+		"Allows what the traced program called, with the socket families, namespace flags, ioctl "
+		"requests and the like that it used, and what a trace cannot show but a program needs. It "
+		"allows nothing that the filters in force had refused. A path that no trace took will fail "
+		"under the profile, so trace start-up, load and shutdown. --verify gives the profile to "
+		"'docker run', 'podman run', 'runc run' or 'crun run', puts its path for {} in the command, "
+		"or else installs it on the command itself. The exit status is then 1 if a call was denied "
+		"or the command failed.",
+	.examples =
+		"# A profile for runc, Docker or podman\n"
+		"sandgauge profile start.json load.json -o seccomp.json\n"
+		"# Does the container run under it?\n"
+		"sudo sandgauge profile run.json -o seccomp.json --verify -- docker run --rm myapp\n"
+		"# For Kubernetes, and no wider than Docker's default\n"
+		"sandgauge profile run.json --format operator --name myapp --within default.json\n"
+		"# A filter for each of Firecracker's thread categories\n"
+		"sandgauge profile vmm.json --format firecracker\n"
+		"# A drop-in for a systemd service\n"
+		"sandgauge profile service.json --format systemd\n",
 	.options = options,
 	.settings_size = sizeof(struct settings),
 	.takes_operands = true,

@@ -8,10 +8,11 @@
 #include "model/trace_document.h"
 #include "report/seccomp/text.h"
 #include "seccomp/document.h"
+#include "seccomp/files/file.h"
 
 struct settings {
 	pid_list pids;
-	const char *container, *against, *arch;
+	const char *container, *against, *arch, *runtime;
 	string_list tests, capabilities;
 	bool follow, disassemble, everything;
 };
@@ -35,6 +36,8 @@ static const struct option_spec options[] = {
 	  "the capabilities that a profile's includes and excludes see: names, default (Docker's), all or none" },
 	{ "arch", 0, "ARCH", &option_text, FIELD(arch),
 	  "read FILE as for x86_64 or aarch64 (default: this host's)" },
+	{ "runtime", 0, "NAME", &option_text, FIELD(runtime),
+	  "read a profile as runc (the default) or crun loads it" },
 	{ 0 },
 };
 
@@ -66,9 +69,10 @@ static int read_live(const struct settings *settings, struct survey *survey)
 	scoped(filter_census_free) struct filter_census census = { 0 };
 	autovec pid_list pids = { 0 };
 
-	if (settings->arch || settings->capabilities.count)
-		return fail_input(EINVAL,
-				  "--arch and --caps are for a FILE; a process has its own");
+	if (settings->arch || settings->runtime || settings->capabilities.count)
+		return fail_input(
+			EINVAL,
+			"--arch, --caps and --runtime are for a FILE; a process has its own");
 	vec_each(pid, &settings->pids)
 		*vec_push(&pids) = *pid;
 	if (settings->container)
@@ -98,6 +102,10 @@ static int read_subject(const struct settings *settings, const string_list *file
 	if (settings->follow)
 		return fail_input(EINVAL, "--follow is for processes, not for a FILE");
 	TRY(parse_arch(settings->arch, &assumed.native));
+	assumed.crun = settings->runtime && strcasecmp(settings->runtime, "crun") == 0;
+	if (settings->runtime && !assumed.crun && strcasecmp(settings->runtime, "runc") != 0)
+		return fail_input(EINVAL, "--runtime: '%s' is neither runc nor crun",
+				  settings->runtime);
 	return survey_file(files->items[0], &assumed, survey);
 }
 
@@ -141,6 +149,8 @@ static int run(const void *parsed, const struct invocation *call)
 		TRY(answers_add_trial(&answers, &survey, *test));
 	if (settings->disassemble)
 		TRY(answers_add_listings(&answers, &survey));
+	if (survey.has_fatal_mark)
+		notice("warning: runc and Docker refuse a file that begins with a byte order mark; save it as plain UTF-8");
 	render(settings, call, &survey, settings->against ? &trace : NULL, &answers);
 	vec_each(thread, &survey.threads)
 		if (thread->seen.unreadable) {
@@ -159,14 +169,16 @@ static const struct command seccomp_command = {
 	.description =
 		"Reads the whole filter stack of every thread, without stopping any, and works out for "
 		"each call whether it passes, and for which arguments. FILE needs no root. It is a raw "
-		"filter, an OCI, Docker or podman profile, a config.json or a Firecracker filter file; "
-		"- is standard input. The exit status is 3 if a thread's filters could not be read.",
+		"filter, an OCI, Docker or podman profile, a config.json, a SeccompProfile, a "
+		"systemd unit or drop-in, or a Firecracker filter file; - is standard input. The exit status is 3 if a thread's filters could not be read.",
 	.examples = "# What may each thread of this VMM call?\n"
 		    "sudo sandgauge seccomp -p 4242\n"
 		    "# What does it allow and never use?\n"
 		    "sudo sandgauge seccomp -p 4242 --against trace.json\n"
 		    "# What does a profile allow with one more capability?\n"
 		    "sandgauge seccomp default.json --caps default,SYS_ADMIN\n"
+		    "# What does a service allow, with all its drop-ins?\n"
+		    "systemctl cat systemd-logind | sandgauge seccomp -\n"
 		    "# What happens to one call?\n"
 		    "sandgauge seccomp filters.json --test 'ioctl(3, 0xae80)'\n",
 	.options = options,

@@ -59,7 +59,7 @@ static void warn_of_daemon(char *const *command)
 }
 
 static int plan_targets(const struct target_settings *settings, const struct invocation *call,
-			struct plan *plan, struct attachment *attachment)
+			bool follows_docker, struct plan *plan, struct attachment *attachment)
 {
 	vec_each(pid, &settings->pids)
 		plan_target(plan, attachment, NULL, (struct target_spec){ pid, 1 });
@@ -77,7 +77,14 @@ static int plan_targets(const struct target_settings *settings, const struct inv
 		attachment->targets.items[attachment->targets.count - 1].container =
 			take(container);
 	}
-	if (call->program) {
+	if (call->program && !plan->specs.count && follows_docker)
+		TRY(docker_run_prepare(call->program, &attachment->docker));
+	if (attachment->docker.cgroup) {
+		TRY(launch_prepare(attachment->docker.command.items, &attachment->launch));
+		plan_target(plan, attachment, call->program[0],
+			    (struct target_spec){ .cgroup = attachment->docker.cgroup,
+						  .from_exec = true });
+	} else if (call->program) {
 		TRY(launch_prepare(call->program, &attachment->launch));
 		if (!plan->specs.count)
 			warn_of_daemon(call->program);
@@ -93,14 +100,14 @@ int target_attach(const struct target_settings *settings, const struct invocatio
 	scoped(plan_free) struct plan plan = { 0 };
 
 	options.no_follow = settings->no_follow;
-	options.no_cgroups = !settings->cgroups.count;
 	options.max_threads = settings->max_threads ?: options.max_threads;
 	options.max_keys = settings->max_keys ?: options.max_keys;
 	options.max_ended_rows = settings->max_ended_rows ?: options.max_ended_rows;
 	if (settings->ready_fd > STDERR_FILENO)
 		fcntl(settings->ready_fd, F_SETFD, FD_CLOEXEC);
 	TRY(signals_catch());
-	TRY(plan_targets(settings, call, &plan, attachment));
+	TRY(plan_targets(settings, call, options.records_launch, &plan, attachment));
+	options.no_cgroups = !settings->cgroups.count && !attachment->docker.cgroup;
 	TRY(tracer_open(&options, &attachment->tracer));
 	if (!plan.specs.count)
 		return 0;
@@ -123,6 +130,13 @@ int target_begin(const struct target_settings *settings, struct attachment *atta
 	if (settings->ready_fd > STDERR_FILENO)
 		close(settings->ready_fd);
 	return attachment->launch.pid ? launch_release(&attachment->launch) : 0;
+}
+
+bool target_ended(struct attachment *attachment)
+{
+	if (attachment->docker.cgroup && launch_wait(&attachment->launch, 0, false))
+		docker_run_release(&attachment->docker);
+	return tracer_targets_gone(attachment->tracer);
 }
 
 int target_command_status(struct attachment *attachment)
@@ -150,5 +164,6 @@ void attachment_free(struct attachment *attachment)
 	launch_free(&attachment->launch);
 	vec_each(target, &attachment->targets)
 		container_free(&target->container);
+	docker_run_free(&attachment->docker);
 	vec_free(&attachment->targets);
 }

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "host/container.h"
+#include "host/docker_run.h"
 #include "host/launch.h"
 #include "host/procfs.h"
 #include "kernel/tracer.h"
@@ -56,6 +57,7 @@ struct attached_target {
 struct attachment {
 	struct tracer *tracer;
 	struct launch launch;
+	struct docker_run docker;
 	VEC(struct attached_target) targets;
 };
 
@@ -69,6 +71,8 @@ int target_attach(const struct target_settings *settings, const struct invocatio
 		  struct tracer_options options, struct attachment *attachment);
 /* Writes to --ready-fd, and lets a COMMAND run. */
 int target_begin(const struct target_settings *settings, struct attachment *attachment);
+/* Whether all targets are gone. A followed container is, once it and its client have ended. */
+bool target_ended(struct attachment *attachment);
 /* The status that a COMMAND ended with, or 0 without one. Detaches, then waits for it. */
 int target_command_status(struct attachment *attachment);
 void attachment_free(struct attachment *attachment);

@@ -128,7 +128,7 @@ static int wait_for_end(struct attachment *attachment, uint64_t duration)
 	uint64_t start = clock_now(), elapsed = 0, next_progress = 0;
 
 	while (!signals_received() && (!duration || elapsed < duration) &&
-	       !tracer_targets_gone(attachment->tracer)) {
+	       !target_ended(attachment)) {
 		struct timespec pause = clock_timespec(
 			duration && duration - elapsed < TICK ? duration - elapsed : TICK);
 

@@ -10,15 +10,17 @@
 #include "base/clock.h"
 #include "base/signals.h"
 
-__attribute__((noreturn)) static void exec_when_released(int gate, const char *path,
-							 char *const *argv)
+__attribute__((noreturn)) static void exec_when_released(const struct launch *launch, int gate,
+							 const char *path, char *const *argv)
 {
 	int code;
 
 	signals_reset_for_child();
 	if (TEMP_FAILURE_RETRY(read(gate, &code, sizeof(code))) == sizeof(code)) {
-		execv(path, argv);
-		code = errno;
+		code = launch->prepare ? -launch->prepare(launch->context) : 0;
+		if (!code)
+			execv(path, argv);
+		code = code ?: errno;
 		send(gate, &code, sizeof(code), MSG_NOSIGNAL);
 	}
 	_exit(127);
@@ -40,7 +42,7 @@ int launch_prepare(char *const *argv, struct launch *launch)
 	pid = fork();
 	if (pid == 0) {
 		close(gate[0]);
-		exec_when_released(gate[1], path, argv);
+		exec_when_released(launch, gate[1], path, argv);
 	}
 	close_fd(&gate[1]);
 	if (pid < 0) {

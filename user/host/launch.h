@@ -6,6 +6,10 @@
 #include <sys/types.h>
 
 struct launch {
+	/* Optional, and set beforehand. Runs in the child just before exec; returns 0 or -errno. */
+	int (*prepare)(void *context);
+	void *context;
+
 	pid_t pid; /* 0 if nothing was launched */
 	int gate_fd;
 	const char *name;

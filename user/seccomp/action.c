@@ -1,6 +1,7 @@
 #include "seccomp/action.h"
 
-#define LARGEST_ERRNO 4095
+#include "base/parse.h"
+
 #define NEXT_ACTION(action) ((action) + 0x10000)
 
 /* A value between two actions kills the process if it wins, but wins only by its own rank. */
@@ -34,6 +35,8 @@ uint32_t action_normalise(uint32_t returned)
 {
 	uint32_t action = class_of(returned)->first, data = returned & SECCOMP_RET_DATA;
 
+	if (action == SECCOMP_RET_TRACE || action == SECCOMP_RET_TRAP)
+		return returned;
 	if (action != SECCOMP_RET_ERRNO)
 		return action;
 	return action | (data < LARGEST_ERRNO ? data : LARGEST_ERRNO);
@@ -70,13 +73,21 @@ struct short_text action_label(uint32_t action)
 		return (struct short_text){ "undetermined" };
 	if (action == ACTION_DENIED_SOMEHOW)
 		return (struct short_text){ "denied" };
-	if (class->first != SECCOMP_RET_ERRNO || action == ACTION_ERRNO_COMPUTED)
+	if (action_is_errno(action) ? action == ACTION_ERRNO_COMPUTED : !data)
 		snprintf(label.text, sizeof(label.text), "%s", class->name);
-	else if (data && strerrorname_np(data))
+	else if (action_is_errno(action) && data && strerrorname_np(data))
 		snprintf(label.text, sizeof(label.text), "ERRNO(%s)", strerrorname_np(data));
 	else
-		snprintf(label.text, sizeof(label.text), "ERRNO(%d)", data);
+		snprintf(label.text, sizeof(label.text), "%s(%d)", class->name, data);
 	return label;
+}
+
+bool errno_from_text(const char *text, uint64_t *code)
+{
+	for (*code = 1; *code <= LARGEST_ERRNO; ++*code)
+		if (streq(strerrorname_np(*code), text))
+			return true;
+	return text && parse_u64(text, 0, UINT16_MAX, code) == 0;
 }
 
 const char *effect_name(enum effect effect)

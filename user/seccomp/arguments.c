@@ -10,6 +10,7 @@
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 
+#include "base/json_lookup.h"
 #include "model/ioctl_names.h"
 #include "seccomp/condition.h"
 
@@ -70,11 +71,57 @@ static const struct constant open_flags[] = {
 	NAMED(O_CLOEXEC), NAMED(O_PATH),  { 0 },
 };
 
+/* The last three are other names for earlier ones. */
 static const struct constant families[] = {
-	NAMED(AF_UNIX),	     NAMED(AF_INET),  NAMED(AF_INET6), NAMED(AF_KEY), NAMED(AF_NETLINK),
-	NAMED(AF_PACKET),    NAMED(AF_RDS),   NAMED(AF_PPPOX), NAMED(AF_CAN), NAMED(AF_TIPC),
-	NAMED(AF_BLUETOOTH), NAMED(AF_RXRPC), NAMED(AF_ALG),   NAMED(AF_NFC), NAMED(AF_VSOCK),
-	NAMED(AF_KCM),	     NAMED(AF_SMC),   NAMED(AF_XDP),   { 0 },
+	NAMED(AF_UNIX),
+	NAMED(AF_INET),
+	NAMED(AF_AX25),
+	NAMED(AF_IPX),
+	NAMED(AF_APPLETALK),
+	NAMED(AF_NETROM),
+	NAMED(AF_BRIDGE),
+	NAMED(AF_ATMPVC),
+	NAMED(AF_X25),
+	NAMED(AF_INET6),
+	NAMED(AF_ROSE),
+	NAMED(AF_DECnet),
+	NAMED(AF_NETBEUI),
+	NAMED(AF_SECURITY),
+	NAMED(AF_KEY),
+	NAMED(AF_NETLINK),
+	NAMED(AF_PACKET),
+	NAMED(AF_ASH),
+	NAMED(AF_ECONET),
+	NAMED(AF_ATMSVC),
+	NAMED(AF_RDS),
+	NAMED(AF_SNA),
+	NAMED(AF_IRDA),
+	NAMED(AF_PPPOX),
+	NAMED(AF_WANPIPE),
+	NAMED(AF_LLC),
+	NAMED(AF_IB),
+	NAMED(AF_MPLS),
+	NAMED(AF_CAN),
+	NAMED(AF_TIPC),
+	NAMED(AF_BLUETOOTH),
+	NAMED(AF_IUCV),
+	NAMED(AF_RXRPC),
+	NAMED(AF_ISDN),
+	NAMED(AF_PHONET),
+	NAMED(AF_IEEE802154),
+	NAMED(AF_CAIF),
+	NAMED(AF_ALG),
+	NAMED(AF_NFC),
+	NAMED(AF_VSOCK),
+	NAMED(AF_KCM),
+	NAMED(AF_QIPCRTR),
+	NAMED(AF_SMC),
+	NAMED(AF_XDP),
+	NAMED(AF_MCTP),
+	NAMED(AF_LOCAL),
+	NAMED(AF_FILE),
+	NAMED(AF_ROUTE),
+	{ 0 },
 };
 
 static const struct constant socket_types[] = {
@@ -169,18 +216,17 @@ static const struct constant ptrace_requests[] = {
 static const struct argument arguments[] = {
 	{ "accept4", 3, "flags", true, ARGUMENT_FLAGS, socket_types },
 	{ "clone", 0, "flags", true, ARGUMENT_FLAGS, clone_flags },
-	{ "fcntl", 0, "fd", true, ARGUMENT_NUMBER },
 	{ "fcntl", 1, "cmd", true, ARGUMENT_CHOICE, fcntl_commands },
 	{ "futex", 1, "op", true, ARGUMENT_CHOICE, futex_operations },
 	{ "getsockopt", 1, "level", true, ARGUMENT_NUMBER },
 	{ "getsockopt", 2, "option", true, ARGUMENT_NUMBER },
-	{ "ioctl", 0, "fd", true, ARGUMENT_NUMBER },
 	{ "ioctl", 1, "request", true, ARGUMENT_REQUEST },
 	{ "kill", 0, "pid", true, ARGUMENT_NUMBER },
 	{ "kill", 1, "signal", true, ARGUMENT_CHOICE, signals },
 	{ "madvise", 2, "advice", true, ARGUMENT_CHOICE, advice },
 	{ "mmap", 2, "prot", false, ARGUMENT_FLAGS, protections },
 	{ "mmap", 3, "flags", false, ARGUMENT_FLAGS, map_flags },
+	{ "mmap", 4, "fd", true, ARGUMENT_NUMBER },
 	{ "mmap2", 2, "prot", false, ARGUMENT_FLAGS, protections },
 	{ "mmap2", 3, "flags", false, ARGUMENT_FLAGS, map_flags },
 	{ "mprotect", 2, "prot", false, ARGUMENT_FLAGS, protections },
@@ -190,7 +236,6 @@ static const struct argument arguments[] = {
 	{ "pkey_mprotect", 2, "prot", false, ARGUMENT_FLAGS, protections },
 	{ "prctl", 0, "option", true, ARGUMENT_CHOICE, prctl_options },
 	{ "ptrace", 0, "request", false, ARGUMENT_CHOICE, ptrace_requests },
-	{ "read", 0, "fd", true, ARGUMENT_NUMBER },
 	{ "rt_sigaction", 0, "signal", true, ARGUMENT_CHOICE, signals },
 	{ "setns", 1, "type", true, ARGUMENT_FLAGS, clone_flags },
 	{ "setsockopt", 1, "level", true, ARGUMENT_NUMBER },
@@ -205,7 +250,21 @@ static const struct argument arguments[] = {
 	{ "tgkill", 2, "signal", true, ARGUMENT_CHOICE, signals },
 	{ "tkill", 1, "signal", true, ARGUMENT_CHOICE, signals },
 	{ "unshare", 0, "flags", false, ARGUMENT_FLAGS, clone_flags },
-	{ "write", 0, "fd", true, ARGUMENT_NUMBER },
+};
+
+/* Their first argument is a file descriptor. */
+static const char *const descriptor_calls[] = {
+	"accept",     "accept4",	"bind",	      "close",	     "connect",
+	"dup",	      "dup2",		"dup3",	      "epoll_ctl",   "epoll_pwait",
+	"epoll_wait", "fallocate",	"fchdir",     "fchmod",	     "fchown",
+	"fcntl",      "fdatasync",	"flock",      "fstat",	     "fstatfs",
+	"fsync",      "ftruncate",	"getdents64", "getpeername", "getsockname",
+	"getsockopt", "io_uring_enter", "ioctl",      "listen",	     "lseek",
+	"newfstatat", "openat",		"pread64",    "preadv",	     "preadv2",
+	"pwrite64",   "pwritev",	"pwritev2",   "read",	     "readv",
+	"recvfrom",   "recvmmsg",	"recvmsg",    "sendmmsg",    "sendmsg",
+	"sendto",     "setsockopt",	"shutdown",   "write",	     "writev",
+	NULL
 };
 
 struct argument argument_find(enum abi abi, const char *call, int field)
@@ -219,6 +278,8 @@ struct argument argument_find(enum abi abi, const char *call, int field)
 	array_each(argument, arguments)
 		if (argument->index == field && streq(argument->call, call) && !is_old_mmap)
 			return *argument;
+	if (field == 0 && text_is_among(call, descriptor_calls))
+		return (struct argument){ call, field, "fd", true };
 	return (struct argument){ .index = field, .name = plain_names[field] };
 }
 

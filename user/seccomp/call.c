@@ -96,6 +96,7 @@ static int parse_arguments(char *list, struct call *call)
 
 static int parse_name(char *name, enum abi native, struct call *call)
 {
+	const char *number;
 	uint64_t nr;
 
 	if (strchr(name, ':')) {
@@ -109,12 +110,18 @@ static int parse_name(char *name, enum abi native, struct call *call)
 	call->nr = syscall_number(call->abi, name);
 	if (call->nr >= 0)
 		return 0;
-	if (parse_u64(starts_with(name, "syscall_") ? name + strlen("syscall_") : name, 0,
-		      INT32_MAX, &nr) < 0)
+	number = starts_with(name, "syscall_") ? name + strlen("syscall_") : name;
+	if (parse_u64(number + (*number == '-'), 0, *number == '-' ? 1U << 31 : UINT32_MAX, &nr) <
+	    0)
 		return fail_input(EINVAL, "%s has no call named '%s'", abi_name(call->abi), name);
-	if (call->abi == ABI_X86_64 && nr & X32_SYSCALL_BIT)
+	call->nr = (int32_t)(*number == '-' ? -nr : nr);
+	/* A tracer skips a call by making its number -1, which belongs to no ABI. */
+	if (call->nr < 0)
+		return 0;
+	if (call->abi == ABI_X86_64 && call->nr & X32_SYSCALL_BIT)
 		call->abi = ABI_X32;
-	call->nr = call->abi == ABI_X32 ? nr & ~X32_SYSCALL_BIT : nr;
+	if (call->abi == ABI_X32)
+		call->nr &= ~X32_SYSCALL_BIT;
 	return 0;
 }
 

@@ -15,13 +15,15 @@ struct decision {
 	uint32_t action; /* see action_effect() and action_label() */
 	bool exempt;	 /* the kernel asks no filter */
 	bool used_ip;	 /* the answer may depend on where the call is made from */
+	bool by_runc;	 /* it lies above the calls that the profile names */
 	int filter;	 /* which decided, from 0 for the oldest; -1 if no program did */
 	int instruction; /* of that filter */
 	int rule;	 /* of a profile's list; -1 for its default action, or with no profile */
 };
 
 /*
- * Reads `ioctl(3, 0xae80)`, `clone(CLONE_VM | 17)`, `i386:open` or `999`. Missing arguments are 0.
+ * Reads `ioctl(3, 0xae80)`, `clone(CLONE_VM | 17)`, `i386:open`, `999` or `-1`. Missing arguments
+ * are 0.
  */
 int call_parse(const char *text, enum abi native, struct call *call);
 /* The name, with the ABI before it unless that is the native one: i386:open. */

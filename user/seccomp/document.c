@@ -118,6 +118,7 @@ static void write_ceiling(struct json_writer *json, const struct survey_ceiling 
 
 	json_open_object(json, NULL);
 	json_put_string(json, "name", ceiling->name);
+	json_put_string(json, "digest", ceiling_digest(entry).text);
 	json_open_array(json, "filters");
 	vec_each(program, &entry->stack) {
 		json_open_row(json, NULL);
@@ -177,6 +178,16 @@ static void write_source(struct json_writer *json, const struct survey *survey)
 	json_put_string(json, "path", survey->path);
 	if (survey->capabilities_matter)
 		json_put_strings(json, "capabilities", &survey->capabilities);
+	if (survey->path) {
+		json_open_array(json, "refused");
+		vec_each(refusal, &survey->refusals) {
+			json_open_row(json, NULL);
+			json_put_string(json, "by", refusal->by);
+			json_put_string(json, "because", refusal->because);
+			json_close_object(json);
+		}
+		json_close_array(json);
+	}
 	if (names->named.count) {
 		json_open_row(json, "names");
 		json_put_u64(json, "named", names->named.count);
@@ -317,6 +328,9 @@ static void write_answer(struct json_writer *json, const struct answer *answer)
 	put_index(json, "filter", decision->filter);
 	json_put_measured(json, "instruction", decision->filter >= 0, decision->instruction);
 	put_index(json, "rule", decision->rule);
+	if (answer->origin)
+		json_put_string(json, "origin", answer->origin);
+	json_put_bool(json, "runc_enosys", decision->by_runc);
 	json_put_bool(json, "kernel_exempt", decision->exempt);
 	json_put_bool(json, "depends_on_ip", decision->used_ip);
 	json_close_object(json);

@@ -45,6 +45,22 @@ void policy_free(struct policy *policy)
 	vec_each(rule, &policy->rules)
 		rule_free(rule);
 	vec_free(&policy->rules);
+	vec_each(older, &policy->older)
+		policy_free(older);
+	vec_free(&policy->older);
+}
+
+/* See generatePatch() in runc's libcontainer/seccomp/patchbpf. */
+void policy_add_runc_stub(struct policy *policy)
+{
+	if (action_effect(policy->default_action) != EFFECT_DENIED)
+		return;
+	vec_each(rule, &policy->rules)
+		for (enum abi abi = 0; abi < ABI_COUNT; abi++)
+			if (policy->serves[abi] &&
+			    rule->call->nr[abi] > policy->enosys_above[abi] &&
+			    libseccomp_knows(rule->call->name, abi))
+				policy->enosys_above[abi] = rule->call->nr[abi];
 }
 
 static bool is_unconditional(const struct placed_rule *placed)
@@ -68,7 +84,7 @@ static void place_rules(const struct policy *policy, enum abi abi, placed_rules 
 		const struct multiplexed *multiplexed =
 			abi == ABI_I386 ? multiplexed_find(rule->call->name) : NULL;
 
-		if (rule->action == policy->default_action)
+		if (rule->action == policy->default_action || rule->skipped_abis & 1U << abi)
 			continue;
 		if (rule->call->nr[abi] >= 0)
 			*vec_push(placed) = (struct placed_rule){ rule->call->nr[abi], rule };
@@ -132,12 +148,20 @@ static bool rule_matches(const struct placed_rule *placed, const struct call *ca
 	return true;
 }
 
-struct decision policy_decide(const struct policy *policy, const struct call *call)
+static bool is_above_named(const struct policy *policy, enum abi abi, int nr)
+{
+	return policy->enosys_above[abi] && (uint32_t)nr > (uint32_t)policy->enosys_above[abi];
+}
+
+static struct decision decide_alone(const struct policy *policy, const struct call *call)
 {
 	struct decision decision = { .action = policy->default_action, .filter = -1, .rule = -1 };
+	enum abi abi = call->abi == ABI_X86_64 && call->nr < 0 ? ABI_X32 : call->abi;
 	autovec placed_rules rules = { 0 };
+	bool has_rule = false;
 
-	if (!policy->serves[call->abi]) {
+	/* The filter takes a negative number for one of x32, but spares -1. */
+	if (!policy->serves[abi] && !(call->nr == -1 && policy->serves[call->abi])) {
 		decision.action = SECCOMP_RET_KILL_THREAD;
 		return decision;
 	}
@@ -145,6 +169,7 @@ struct decision policy_decide(const struct policy *policy, const struct call *ca
 	vec_each(placed, &rules) {
 		const struct policy_rule *rule = placed->rule;
 
+		has_rule |= placed->nr == call->nr;
 		if (placed->nr != call->nr || !rule_matches(placed, call))
 			continue;
 		decision.action =
@@ -153,6 +178,25 @@ struct decision policy_decide(const struct policy *policy, const struct call *ca
 			decision.rule = rule->origin;
 		if (is_unconditional(placed))
 			break;
+	}
+	decision.by_runc = !has_rule && is_above_named(policy, abi, call->nr) &&
+			   decision.action != (SECCOMP_RET_ERRNO | ENOSYS);
+	if (decision.by_runc)
+		decision.action = SECCOMP_RET_ERRNO | ENOSYS;
+	return decision;
+}
+
+struct decision policy_decide(const struct policy *policy, const struct call *call)
+{
+	struct decision decision = decide_alone(policy, call);
+
+	for (size_t i = policy->older.count; i--;) {
+		struct decision older = decide_alone(&policy->older.items[i], call);
+		uint32_t action = action_combine(older.action, decision.action);
+
+		if (action != decision.action)
+			decision = older;
+		decision.action = action;
 	}
 	return decision;
 }
@@ -246,25 +290,57 @@ static node evaluate_abi(struct diagram *d, const struct policy *policy, enum ab
 	return actions;
 }
 
-node policy_evaluate(struct diagram *d, const struct policy *policy)
+static node unlisted_actions(struct diagram *d, const struct policy *policy, enum abi abi)
 {
-	node kill = diagram_action(d, SECCOMP_RET_KILL_THREAD), actions = kill;
-	node unlisted = diagram_action(d, policy->default_action);
+	struct word nr = word_input(d, OFFSET_NR, false);
+	struct word last =
+		word_constant(call_data(&(struct call){ abi, policy->enosys_above[abi] }).nr);
+	node actions = diagram_action(d, policy->default_action);
 
+	if (!policy->serves[abi])
+		return diagram_action(d, SECCOMP_RET_KILL_THREAD);
+	if (!policy->enosys_above[abi])
+		return actions;
+	return diagram_if(d, word_test(d, BPF_JGT, &nr, &last),
+			  diagram_action(d, SECCOMP_RET_ERRNO | ENOSYS), actions);
+}
+
+static node evaluate_alone(struct diagram *d, const struct policy *policy)
+{
+	node actions = diagram_action(d, SECCOMP_RET_KILL_THREAD), unlisted[ABI_COUNT];
+	uint64_t budget = d->budget;
+
+	d->budget = UINT64_MAX;
+	diagram_allow(d, STEPS_PER_CALL);
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
+		unlisted[abi] = unlisted_actions(d, policy, abi);
+	unlisted[ABI_X86_64] = diagram_if(d, word_input(d, OFFSET_NR, false).bits[30],
+					  unlisted[ABI_X32], unlisted[ABI_X86_64]);
+	d->budget = budget;
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++) {
-		node calls = unlisted;
+		node calls = unlisted[abi];
 
 		if (!policy->serves[abi] || abi == ABI_X32)
 			continue;
-		if (abi == ABI_X86_64 && policy->serves[ABI_X32]) {
+		if (abi == ABI_X86_64 && policy->serves[ABI_X32])
 			calls = evaluate_abi(d, policy, ABI_X32, calls);
-		} else if (abi == ABI_X86_64) {
-			diagram_allow(d, STEPS_PER_CALL);
-			calls = diagram_if(d, word_input(d, OFFSET_NR, false).bits[30], kill,
-					   calls);
-		}
 		actions = choose(d, OFFSET_ARCH, abi_audit_arch(abi),
 				 evaluate_abi(d, policy, abi, calls), actions);
+	}
+	return actions;
+}
+
+node policy_evaluate(struct diagram *d, const struct policy *policy)
+{
+	node actions = evaluate_alone(d, policy);
+
+	for (size_t i = policy->older.count; i--;) {
+		node older = evaluate_alone(d, &policy->older.items[i]);
+
+		diagram_allow(d, STEPS_PER_CALL);
+		actions = diagram_stack(d, older, actions);
+		if (d->exhausted)
+			return diagram_action(d, ACTION_UNDETERMINED);
 	}
 	return actions;
 }

@@ -72,7 +72,7 @@ static int compile_abi(const struct policy *policy, enum abi abi, scmp_filter_ct
 	vec_each(rule, &policy->rules) {
 		int nr = library_number(rule->call, abi);
 
-		if (rule->action == policy->default_action)
+		if (rule->action == policy->default_action || rule->skipped_abis & 1U << abi)
 			continue;
 		if (nr != __NR_SCMP_ERROR)
 			TRY(add_rule(*context, rule, nr));

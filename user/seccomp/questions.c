@@ -2,6 +2,17 @@
 
 #include "seccomp/program.h"
 
+static void add_answer(struct trial *trial, const struct survey *survey,
+		       const struct survey_ceiling *entry)
+{
+	struct answer answer = { entry - survey->ceilings.items, entry->ceiling.name,
+				 ceiling_decide(entry, &trial->call) };
+
+	if ((size_t)answer.decision.rule < survey->origins.count)
+		answer.origin = survey->origins.items[answer.decision.rule];
+	*vec_push(&trial->answers) = answer;
+}
+
 int answers_add_trial(struct answers *answers, const struct survey *survey, const char *text)
 {
 	struct trial *trial = vec_push(&answers->trials);
@@ -12,9 +23,7 @@ int answers_add_trial(struct answers *answers, const struct survey *survey, cons
 		return fail_context(rc, "--test '%.80s'", text);
 	trial->text = text;
 	vec_each(entry, &survey->ceilings)
-		*vec_push(&trial->answers) =
-			(struct answer){ entry - survey->ceilings.items, entry->ceiling.name,
-					 ceiling_decide(entry, &trial->call) };
+		add_answer(trial, survey, entry);
 	vec_each(thread, &survey->threads) {
 		if (thread_is_unfiltered(thread))
 			unfiltered = thread;
@@ -39,15 +48,16 @@ static void add_listing(struct answers *answers, struct filter_listing listing,
 	*vec_push(&answers->listings) = listing;
 }
 
-static int list_compiled(struct answers *answers, struct survey *survey, int ceiling)
+static int list_policy(struct answers *answers, struct survey *survey, const struct policy *policy,
+		       struct filter_listing listing)
 {
 	scoped(string_list_free) string_list left_out = { 0 };
 	autovec filter_program program = { 0 };
 	autobuffer struct buffer note = { 0 };
 
-	TRY(policy_compile(&survey->ceilings.items[ceiling].policy, &program, &left_out));
+	TRY(policy_compile(policy, &program, &left_out));
 	TRY(program_check(&program));
-	add_listing(answers, (struct filter_listing){ ceiling, 0, true }, &program, survey->native);
+	add_listing(answers, listing, &program, survey->native);
 	if (!left_out.count)
 		return 0;
 	buffer_printf(&note, "The listing lacks the calls that this libseccomp cannot name:");
@@ -55,6 +65,18 @@ static int list_compiled(struct answers *answers, struct survey *survey, int cei
 		buffer_printf(&note, " %s", *name);
 	string_list_add(&survey->notes, note.data);
 	return 0;
+}
+
+static int list_compiled(struct answers *answers, struct survey *survey, int ceiling)
+{
+	const struct policy *policy = &survey->ceilings.items[ceiling].policy;
+	struct filter_listing listing = { ceiling, 0, true };
+
+	vec_each(older, &policy->older) {
+		TRY(list_policy(answers, survey, older, listing));
+		listing.filter++;
+	}
+	return list_policy(answers, survey, policy, listing);
 }
 
 int answers_add_listings(struct answers *answers, struct survey *survey)

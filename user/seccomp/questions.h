@@ -7,6 +7,7 @@ struct answer {
 	int ceiling; /* -1 for the unfiltered or the unreadable threads */
 	const char *name;
 	struct decision decision;
+	const char *origin; /* the deciding line of a systemd unit, or NULL */
 };
 
 struct trial {

@@ -2,7 +2,7 @@
 
 #include "base/string_set.h"
 #include "model/ioctl_names.h"
-#include "seccomp/profile.h"
+#include "seccomp/thread_category.h"
 
 static int compare_place(const void *key, const void *item)
 {

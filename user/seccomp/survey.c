@@ -1,5 +1,7 @@
 #include "seccomp/survey.h"
 
+#include <sha2.h>
+
 #include "base/string_set.h"
 #include "seccomp/analysis.h"
 #include "seccomp/program.h"
@@ -17,7 +19,7 @@ void survey_free(struct survey *survey)
 	struct name_account *names = &survey->names;
 	string_list *lists[] = { &names->named,		&names->allowed,    &names->unconditional,
 				 &names->inactive,	&names->other_abis, &names->unknown,
-				 &survey->capabilities, &survey->notes };
+				 &survey->capabilities, &survey->notes,	    &survey->origins };
 
 	vec_each(entry, &survey->ceilings) {
 		ceiling_free(&entry->ceiling);
@@ -29,6 +31,9 @@ void survey_free(struct survey *survey)
 	findings_free(&survey->findings);
 	array_each(list, lists)
 		string_list_free(*list);
+	vec_each(refusal, &survey->refusals)
+		free(refusal->because);
+	vec_free(&survey->refusals);
 	free(take(survey->path));
 	free(take(survey->failure));
 }
@@ -208,6 +213,39 @@ struct survey_union survey_union(const struct survey *survey)
 			if (verdict_is_open(verdict))
 				string_set_add(&all.names, verdict->name);
 	return all;
+}
+
+static void put_policy(struct buffer *text, const struct policy *policy)
+{
+	vec_each(older, &policy->older)
+		put_policy(text, older);
+	buffer_printf(text, "\n%x", policy->default_action);
+	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
+		buffer_printf(text, " %d", policy->serves[abi]);
+	vec_each(rule, &policy->rules) {
+		buffer_printf(text, ";%s %x %x", rule->call->name, rule->action,
+			      rule->skipped_abis);
+		vec_each(test, &rule->tests)
+			buffer_printf(text, ",%d %d %llx %llx", test->index, test->op,
+				      (unsigned long long)test->mask,
+				      (unsigned long long)test->value);
+	}
+}
+
+struct short_text ceiling_digest(const struct survey_ceiling *ceiling)
+{
+	autobuffer struct buffer source = { 0 };
+	struct short_text digest;
+
+	_Static_assert(sizeof(digest.text) >= SHA256_DIGEST_STRING_LENGTH, "room for a digest");
+	buffer_printf(&source, "%s", abi_name(ceiling->ceiling.abis.items[0].abi));
+	vec_each(program, &ceiling->stack) {
+		buffer_printf(&source, " %zu:", program->count);
+		buffer_append(&source, program->items, program->count * sizeof(*program->items));
+	}
+	put_policy(&source, &ceiling->policy);
+	SHA256Data((const uint8_t *)source.data, source.size, digest.text);
+	return digest;
 }
 
 struct decision ceiling_decide(const struct survey_ceiling *ceiling, const struct call *call)

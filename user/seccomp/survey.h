@@ -27,9 +27,15 @@ struct name_account {
 	string_list unknown;	   /* no call of any ABI that we know */
 };
 
+/* Why a runtime would not start a container with a profile. */
+struct refusal {
+	const char *by;
+	char *because;
+};
+
 struct survey {
 	enum abi native;
-	const char *format; /* live, raw, oci, oci-config or firecracker */
+	const char *format; /* live, raw, oci, oci-config, operator, systemd or firecracker */
 	char *path;	    /* NULL if live */
 	VEC(struct survey_thread) threads;
 	VEC(struct survey_ceiling) ceilings;
@@ -38,7 +44,10 @@ struct survey {
 	string_list capabilities; /* assumed for includes and excludes */
 	bool capabilities_matter;
 	string_list notes;
-	char *failure; /* why no filter could be read, or NULL */
+	string_list origins; /* FILE:LINE for each rule origin of a systemd unit */
+	VEC(struct refusal) refusals;
+	bool has_fatal_mark; /* a byte order mark, which Go's JSON reader refuses */
+	char *failure;	     /* why no filter could be read, or NULL */
 };
 
 struct survey_union {
@@ -54,17 +63,7 @@ void survey_free(struct survey *survey);
 /* Takes the stacks out of the census. One that could not be read shows as `unreadable`. */
 void survey_threads(struct filter_census *census, struct survey *survey);
 
-struct file_assumptions {
-	enum abi native;
-	const string_list *capabilities; /* NULL or empty for Docker's default set */
-};
-
-int survey_file(const char *path, const struct file_assumptions *assumed, struct survey *survey);
-/* The same for a file's bytes, which it may change. */
-int survey_bytes(struct buffer *bytes, const char *name, const struct file_assumptions *assumed,
-		 struct survey *survey);
-
-/* Computes each ceiling from its stack or policy. The functions above have done so. */
+/* Computes each ceiling from its stack or policy. Reading threads or a file does so. */
 void survey_analyse(struct survey *survey);
 
 /* Free the names with string_list_free(). */
@@ -74,6 +73,8 @@ bool thread_is_unfiltered(const struct survey_thread *thread);
 /* none, strict, filtered or unreadable. */
 const char *thread_state_name(const struct survey_thread *thread);
 
+/* Of the filters or rules themselves, so that it is equal where nothing has changed. */
+struct short_text ceiling_digest(const struct survey_ceiling *ceiling);
 struct decision ceiling_decide(const struct survey_ceiling *ceiling, const struct call *call);
 /* ALLOW for an unfiltered thread, and ACTION_UNDETERMINED for an unreadable one. */
 struct decision thread_decide(const struct survey *survey, const struct survey_thread *thread,

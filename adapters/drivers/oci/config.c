@@ -7,6 +7,7 @@
 #include "base/embed.h"
 #include "base/json_writer.h"
 #include "model/capabilities.h"
+#include "seccomp/files/file.h"
 
 EMBED_FILE(default_config, "adapters/drivers/oci/default_config.json");
 EMBED_FILE(hardened_seccomp, "adapters/drivers/oci/hardened_seccomp.json");
@@ -80,7 +81,13 @@ int oci_config_check(const cJSON *config)
 		{ "linux.resources", "an object", cJSON_IsObject },
 		{ "linux.namespaces", "a list", cJSON_IsArray },
 	};
+	const char *proper, *miscased = oci_miscased_key(config, &proper);
 
+	if (miscased)
+		return fail_input(
+			EINVAL,
+			"runc takes the key \"%s\" for \"%s\" and crun does not; write \"%s\"",
+			miscased, proper, proper);
 	if (!json_string(config, "ociVersion") || !json_member(config, "process"))
 		return fail_input(EINVAL,
 				  "not an OCI runtime spec: it needs ociVersion and process");

@@ -23,6 +23,21 @@ unit() {
 	inside systemctl show --value -p "$1" sandgauge-watch
 }
 
+@test "a unit's ceiling is that of the filters which systemd installs for it" {
+	local name shape='.ceilings[0] | [.allowed, [.conditional[] | [.name, .when]], .denied, .unknown_numbers]'
+	cp "$SAMPLES/seccomp/hardened.service" $UNITS
+	sandgauge trace -o trace.json -- sleep 0.01
+	{ sandgauge profile trace.json --format systemd && echo 'ExecStart=/bin/sleep 600'; } >$UNITS/traced.service
+	for name in hardened traced; do
+		inside systemctl start $name
+		wait_for 20 inside pgrep -x sleep
+		sandgauge seccomp -p "$(pgrep -P "$HOST_INIT" -x sleep)" -o live.json
+		sandgauge seccomp $UNITS/$name.service -o file.json
+		assert_json live.json "$shape" "$(gojq -c "$shape" file.json)"
+		inside systemctl stop $name
+	done
+}
+
 @test "it finds and counts sandboxes as a user of its own, reports drift, and stops cleanly" {
 	echo 'SANDGAUGE_WATCH_OPTIONS=--learn 1s --interval 200ms --listen 9464' >/etc/default/sandgauge-watch
 	start_runc box

@@ -1,7 +1,10 @@
 #include "axes/stackability/own_profile.h"
 
 #include "axes/stackability/stack.h"
+#include "base/json_writer.h"
 #include "kernel/tracer.h"
+
+#define UNIT_HEADER "[Service]\n"
 
 struct recording {
 	struct tracer *tracer;
@@ -52,7 +55,7 @@ static int record(const struct audit *audit, struct recording *recording)
 		.observer = { follow, recording },
 	};
 
-	TRY(tracer_open(&(struct tracer_options){ 0 }, &recording->tracer));
+	TRY(tracer_open(&(struct tracer_options){ .records_launch = true }, &recording->tracer));
 	TRY(sandbox_start(&sandbox));
 	TRY(follow_engine(&sandbox, recording->tracer));
 	TRY(tracer_take(recording->tracer, &recording->start));
@@ -74,54 +77,61 @@ static void forget_clients(const pid_list *clients, struct trace *trace)
 	trace_sum_threads(trace);
 }
 
-/*
- * A runtime makes these in the process that becomes the workload, but before it loads the filter.
- */
-static void forget_runtime_setup(struct counts *counts)
+static int write_as(struct profile *profile, enum profile_format format, char **text,
+		    struct survey *read)
 {
-	static const char *const setup_calls[] = { "bpf",   "keyctl",  "mount",
-						   "setns", "umount2", "unshare" };
+	autobuffer struct buffer written = { 0 };
 
-	vec_each(row, &counts->syscalls)
-		array_each(name, setup_calls)
-			if (streq(syscall_name(row->abi, row->nr), *name))
-				row->n = (struct outcomes){ 0 };
+	profile->format = format;
+	TRY(profile_write(profile, &written, read));
+	*text = take(written).data;
+	return 0;
 }
 
-static int add_try(const struct profile *profile, struct own_profiles *profiles)
+/* One that wraps the engine goes beneath the engine's own filters, which are then no bound. */
+static int add_try(const struct recording *recording, bool with_setup,
+		   struct own_profiles *profiles)
 {
-	scoped(string_list_free) string_list lines = { 0 };
+	autoprofile struct profile profile = {
+		.launcher = recording->native ? LAUNCHER_RUNTIME : LAUNCHER_EXEC,
+		.any_arguments = true,
+		.with_setup = with_setup,
+		.unbounded = !recording->native,
+	};
+	scoped(string_list_free) string_list left_out = { 0 };
 	struct own_profile *try = vec_push(&profiles->tries);
-	struct buffer unit = { 0 };
+	autosurvey struct survey read = { 0 };
+	autojson cJSON *oci = NULL;
+	autofree char *text = NULL, *unit = NULL;
 	size_t size;
-	FILE *stream = xopen_memstream(&try->oci, &size);
+	FILE *stream;
 
-	profile_write_oci(&(struct json_writer){ .out = stream, .one_line = true }, NULL, profile);
+	TRY(profile_add_trace(&profile, &recording->work, "the workload"));
+	if (with_setup)
+		TRY(profile_add_trace(&profile, &recording->start, "the start"));
+	TRY(write_as(&profile, PROFILE_OCI, &text, &read));
+	TRY(json_parse(text, strlen(text), &oci));
+	stream = xopen_memstream(&try->oci, &size);
+	json_put_tree(&(struct json_writer){ .out = stream, .one_line = true }, NULL, oci);
 	fclose(stream);
-	profile_systemd_lines(profile, &lines);
-	vec_each(line, &lines)
-		buffer_printf(&unit, "%s%s", unit.size ? "\n" : "", *line);
-	try->unit_lines = unit.data;
-	return profile_compile(profile, &try->program);
+	if (!recording->native) {
+		TRY(write_as(&profile, PROFILE_SYSTEMD, &unit, NULL));
+		try->unit_lines = xstrndup(unit + strlen(UNIT_HEADER),
+					   strlen(unit) - strlen(UNIT_HEADER) - 1);
+	}
+	return policy_compile(&read.ceilings.items[0].policy, &try->program, &left_out);
 }
 
 int own_profiles_make(const struct audit *audit, bool native, struct own_profiles *profiles)
 {
 	scoped(recording_free) struct recording recording = { .native = native };
-	autoprofile struct profile profile = { .launcher =
-						       native ? LAUNCHER_RUNTIME : LAUNCHER_EXEC };
 
 	TRY(record(audit, &recording));
 	forget_clients(&recording.clients, &recording.start);
 	forget_clients(&recording.clients, &recording.work);
-	if (native) {
-		TRY(profile_add_trace(&profile, &recording.work, "the workload"));
-		forget_runtime_setup(&profile.all);
-		TRY(add_try(&profile, profiles));
-	}
-	TRY(profile_add_trace(&profile, &recording.work, "the workload"));
-	TRY(profile_add_trace(&profile, &recording.start, "the start"));
-	return add_try(&profile, profiles);
+	if (native)
+		TRY(add_try(&recording, false, profiles));
+	return add_try(&recording, true, profiles);
 }
 
 void own_profiles_free(struct own_profiles *profiles)

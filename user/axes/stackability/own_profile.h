@@ -2,7 +2,7 @@
 #pragma once
 
 #include "audit/axis.h"
-#include "seccomp/profile.h"
+#include "seccomp/profile/profile.h"
 
 struct own_profile {
 	char *oci;

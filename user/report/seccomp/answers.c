@@ -15,6 +15,14 @@ static void add_reason(struct table *table, const struct survey *survey,
 		table_cell(table, TONE_PLAIN, "filter %d, instruction %04d%s", decision->filter,
 			   decision->instruction,
 			   decision->used_ip ? ", with the instruction pointer taken as 0" : "");
+	else if (decision->by_runc)
+		table_cell(
+			table, TONE_PLAIN,
+			"runc's answer above the highest call named; under crun, %s",
+			action_label(survey->ceilings.items[answer->ceiling].policy.default_action)
+				.text);
+	else if (answer->origin)
+		table_cell(table, TONE_PLAIN, "%s", answer->origin);
 	else if (decision->rule >= 0)
 		table_cell(table, TONE_PLAIN, "rule %d", decision->rule);
 	else

@@ -111,15 +111,13 @@ static void print_conditions(FILE *out, const struct abi_ceiling *abi, bool dele
 	}
 }
 
-static void print_denials(FILE *out, const struct abi_ceiling *abi, bool everything)
+static void print_denials(FILE *out, const struct abi_ceiling *abi, bool names_all)
 {
 	scoped(denial_groups_free) denial_groups groups = { 0 };
-	scoped(string_list_free) string_list labels = { 0 };
-	autofree char *unknown = NULL;
 
 	abi_ceiling_denials(abi, &groups);
 	vec_each(group, &groups) {
-		bool listed = everything || group->names.count <= DENIALS_SHOWN;
+		bool listed = names_all || group->names.count <= DENIALS_SHOWN;
 		autofree char *label = xasprintf("denied (%zu)", group->names.count);
 		autofree char *names = join_some(&group->names, " ", 0);
 		autofree char *text = xasprintf("%s%s%s", group->action.text, listed ? ": " : "",
@@ -127,20 +125,57 @@ static void print_denials(FILE *out, const struct abi_ceiling *abi, bool everyth
 
 		print_labelled(out, TONE_ACCENT, label, text);
 	}
+}
+
+static void print_unknown_numbers(FILE *out, const struct abi_ceiling *abi)
+{
+	scoped(string_list_free) string_list labels = { 0 };
+	autofree char *unknown = NULL;
+
 	action_list_labels(&abi->unknown_numbers, &labels);
 	unknown = join_some(&labels, ", ", SUBJECTS_SHOWN);
 	print_labelled(out, TONE_ACCENT, "unknown numbers", unknown);
 }
 
+/* It lets through what it does not name. */
+static bool is_deny_list(const struct abi_ceiling *abi)
+{
+	vec_each(action, &abi->unknown_numbers)
+		if (action_effect(*action) == EFFECT_PASSES)
+			return 2 * abi_ceiling_count(abi) > abi->calls.count;
+	return false;
+}
+
+static void print_rest_allowed(FILE *out, const struct abi_ceiling *abi)
+{
+	scoped(string_list_free) string_list names = { 0 };
+	autofree char *label = NULL;
+
+	abi_ceiling_names(abi, CALLS_ALLOWED, &names);
+	label = xasprintf("allowed (%zu)", names.count);
+	print_labelled(out, TONE_ACCENT, label, "every other call; --all lists them");
+}
+
 static void print_abi(FILE *out, const struct abi_ceiling *abi, bool everything)
 {
-	print_group(out, abi, CALLS_ALLOWED, "allowed");
+	bool denials_first = is_deny_list(abi);
+
+	if (denials_first)
+		print_denials(out, abi, true);
+	else
+		print_group(out, abi, CALLS_ALLOWED, "allowed");
 	print_conditions(out, abi, false);
 	print_group(out, abi, CALLS_UNDETERMINED, "undetermined");
 	print_group(out, abi, CALLS_DELEGATED, "delegated");
 	print_conditions(out, abi, true);
 	print_group(out, abi, CALLS_LOGGED, "logged");
-	print_denials(out, abi, everything);
+	if (!denials_first)
+		print_denials(out, abi, everything);
+	else if (everything)
+		print_group(out, abi, CALLS_ALLOWED, "allowed");
+	else
+		print_rest_allowed(out, abi);
+	print_unknown_numbers(out, abi);
 }
 
 static void print_reach(FILE *out, const struct ceiling *ceiling)
@@ -248,8 +283,13 @@ void survey_print(FILE *out, const struct survey *survey, bool everything)
 
 void survey_print_notes(FILE *out, const struct survey *survey)
 {
-	if (survey->notes.count)
+	if (survey->notes.count || survey->refusals.count)
 		fputc('\n', out);
+	vec_each(refusal, &survey->refusals) {
+		autofree char *text = xasprintf("By %s: %s.", refusal->by, refusal->because);
+
+		print_labelled(out, TONE_BAD, "refused", text);
+	}
 	vec_each(note, &survey->notes)
 		print_labelled(out, TONE_WARN, "note", *note);
 }

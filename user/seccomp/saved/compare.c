@@ -84,8 +84,17 @@ struct kin {
 	int64_t nearest; /* the ceiling most like the one asked about, or UNKNOWN */
 };
 
+/* A document from before the digest has only the analysis to go by. */
+static bool same_filters(const cJSON *one, const cJSON *other)
+{
+	if (json_string(one, "digest") && json_string(other, "digest"))
+		return streq(json_string(one, "digest"), json_string(other, "digest"));
+	return cJSON_Compare(one, other, true);
+}
+
 /* What a side has under one role, or under any if that is NULL. */
-static struct kin find_kin(const struct side *side, const char *role, const grant_list *like)
+static struct kin find_kin(const struct side *side, const char *role, const cJSON *ceiling,
+			   const grant_list *like)
 {
 	struct kin kin = { .nearest = UNKNOWN };
 	bool measured[CEILING_LIMIT] = { false };
@@ -100,7 +109,9 @@ static struct kin find_kin(const struct side *side, const char *role, const gran
 		if (!like || post->ceiling == UNKNOWN || measured[post->ceiling])
 			continue;
 		measured[post->ceiling] = true;
-		distance = grants_distance(&side->grants.items[post->ceiling], like);
+		distance = same_filters(side->ceilings.items[post->ceiling], ceiling)
+				   ? 0
+				   : 1 + grants_distance(&side->grants.items[post->ceiling], like);
 		if (distance < least) {
 			least = distance;
 			kin.nearest = post->ceiling;
@@ -134,6 +145,19 @@ static void report_gain(const struct pairing *pair, const char *prefix, const ch
 	else
 		diff_worse(pair->diff, CHANGE_CEILING, item, "was %s, now %s%s", narrow, wide,
 			   whom);
+}
+
+/* It is met from both sides, and is neither a regression nor an improvement. */
+static void report_incomparable(const struct pairing *pair, const struct grant *grant)
+{
+	autofree char *item =
+		xasprintf("ceiling/%s%s%s", grant->abi, *grant->abi ? ":" : "", grant->name);
+
+	if (!pair->reversed)
+		diff_unmeasured(
+			pair->diff, KIND(CEILING), item,
+			"the filters differ, and this call's conditions are too intricate to compare%s%s",
+			*pair->role ? ", for " : "", pair->role);
 }
 
 /* Returns whether it named any. */
@@ -174,6 +198,10 @@ static void report_gains(const struct pairing *pair)
 		if (!grant_widens(narrow, wide, ids) ||
 		    (!*wide->abi && streq(wide->name, "ioctl") && report_requests(pair)))
 			continue;
+		if (grants_incomparable(narrow, wide)) {
+			report_incomparable(pair, wide);
+			continue;
+		}
 		narrow_text = grant_describe(narrow);
 		wide_text = grant_describe(wide);
 		report_gain(pair, wide->abi, wide->name, narrow_text, wide_text);
@@ -189,13 +217,14 @@ static void compare_post(struct diff *diff, const struct side *old, const struct
 {
 	const grant_list *grants =
 		post->ceiling == UNKNOWN ? NULL : &new->grants.items[post->ceiling];
-	struct kin before = find_kin(old, post->role, grants),
-		   after = find_kin(new, post->role, NULL);
+	const cJSON *ceiling = grants ? new->ceilings.items[post->ceiling] : NULL;
+	struct kin before = find_kin(old, post->role, ceiling, grants),
+		   after = find_kin(new, post->role, NULL, NULL);
 	bool known_role = before.filtered || before.unfiltered;
 	autofree char *item = xasprintf("unfiltered:%s", post->role);
 
 	if (!known_role)
-		before = find_kin(old, NULL, grants);
+		before = find_kin(old, NULL, ceiling, grants);
 	if (!post->filtered) {
 		if (before.filtered && (!known_role || !before.unfiltered || !after.filtered))
 			diff_worse(diff, CHANGE_CEILING, item,
@@ -206,7 +235,7 @@ static void compare_post(struct diff *diff, const struct side *old, const struct
 				post->role);
 	} else if (!before.filtered) {
 		diff_better(diff, CHANGE_CEILING, item, "now under a filter");
-	} else {
+	} else if (!same_filters(old->ceilings.items[before.nearest], ceiling)) {
 		report_gains(&(struct pairing){ diff, old, new, before.nearest, post->ceiling,
 						post->role });
 		report_gains(&(struct pairing){ diff, new, old, post->ceiling, before.nearest,
@@ -236,7 +265,7 @@ int compare_ceilings(struct diff *diff, const cJSON *old, const cJSON *new)
 	/* Threads end, but a category that leaves a file may be running with no filter. */
 	vec_each(post, &before.posts)
 		if (!json_first(before.threads) && !json_first(after.threads) && *post->role &&
-		    !find_kin(&after, post->role, NULL).filtered)
+		    !find_kin(&after, post->role, NULL, NULL).filtered)
 			diff_unmeasured(diff, KIND(CEILING), post->role,
 					"this ceiling is missing from the new document");
 	return 0;

@@ -1,6 +1,9 @@
 #include "seccomp/saved/grants.h"
 
+#include <unistd.h>
+
 #include "base/phrase.h"
+#include "seccomp/arguments.h"
 #include "seccomp/condition.h"
 
 /* Where address randomisation puts code. */
@@ -97,17 +100,24 @@ const struct grant *grants_find(const grant_list *grants, const struct grant *li
 
 size_t grants_distance(const grant_list *left, const grant_list *right)
 {
-	size_t shared = 0;
+	size_t shared = 0, unlike = 0;
 
-	vec_each(grant, left)
-		shared += grants_find(right, grant)->name != NULL;
-	return left->count + right->count - 2 * shared;
+	vec_each(grant, left) {
+		const struct grant *other = grants_find(right, grant);
+
+		shared += other->name != NULL;
+		unlike += other->name && (grant->always != other->always ||
+					  !streq(json_string(grant->when, "when") ?: "",
+						 json_string(other->when, "when") ?: ""));
+	}
+	return 2 * (left->count + right->count - 2 * shared) + unlike;
 }
 
 /* Two runs of one program, whose filters may name what differs in every run. */
 struct rerun {
 	struct own_ids ids;
 	bool names_pid, names_code;
+	int64_t descriptor; /* the argument that is one in a running program's filter, or UNKNOWN */
 	bool shifted;
 	uint64_t shift; /* how far its addresses have moved */
 };
@@ -145,11 +155,42 @@ static bool leaves_correspond(const cJSON *before, const cJSON *after, struct re
 		is_own_id(new, rerun->ids.after));
 }
 
+/* How many descriptors a comparison names, or 0 if any is a standard stream, which never moves. */
+static uint64_t descriptors_named(const cJSON *comparison)
+{
+	uint64_t count = 0;
+
+	json_each(range, json_array(comparison, "ranges")) {
+		uint64_t first = strtoull(cJSON_GetStringValue(cJSON_GetArrayItem(range, 0)) ?: "",
+					  NULL, 16);
+		uint64_t last = strtoull(cJSON_GetStringValue(cJSON_GetArrayItem(range, 1)) ?: "",
+					 NULL, 16);
+
+		if (first <= STDERR_FILENO || last < first || last > INT32_MAX)
+			return 0;
+		count += last - first + 1;
+	}
+	return count;
+}
+
+/* A descriptor's number depends on how many files were opened before it. */
+static bool descriptors_correspond(const cJSON *before, const cJSON *after, int64_t argument)
+{
+	return argument != UNKNOWN && json_count(before, "arg") == argument &&
+	       json_count(after, "arg") == argument &&
+	       streq(json_string(before, "mask"), json_string(after, "mask")) &&
+	       ends_with(json_string(before, "mask"), "ffffffff") &&
+	       json_is_true(before, "negated") == json_is_true(after, "negated") &&
+	       descriptors_named(before) && descriptors_named(before) == descriptors_named(after);
+}
+
 static bool same_in_rerun(const cJSON *before, const cJSON *after, struct rerun *rerun)
 {
 	if (before->type != after->type ||
 	    (before->string && !streq(before->string, after->string)))
 		return false;
+	if (descriptors_correspond(before, after, rerun->descriptor))
+		return true;
 	if (!before->child || !after->child)
 		return leaves_correspond(before, after, rerun);
 	for (before = before->child, after = after->child; before && after;
@@ -174,6 +215,7 @@ static bool widens(const char *name, const cJSON *before, const cJSON *after, st
 		    *new_terms = json_array(after, "any_of");
 	struct rerun rerun = {
 		.ids = ids,
+		.descriptor = UNKNOWN,
 		.names_pid = is_one_of(name, "kill", "tkill", "tgkill", "rt_sigqueueinfo",
 				       "rt_tgsigqueueinfo", "pidfd_open"),
 		/* As gVisor's systrap stubs do. A file has no threads, and is placed nowhere. */
@@ -181,6 +223,10 @@ static bool widens(const char *name, const cJSON *before, const cJSON *after, st
 			      tests_instruction_pointer(old_terms),
 	};
 
+	for (int field = 0;
+	     field < ARGUMENT_COUNT && json_first(ids.before) && json_first(ids.after); field++)
+		if (streq(argument_find(ABI_X86_64, name, field).name, "fd"))
+			rerun.descriptor = field;
 	if (old_terms && new_terms && same_in_rerun(old_terms, new_terms, &rerun))
 		return false;
 	return condition_widens(before, after);
@@ -197,6 +243,12 @@ bool grant_widens(const struct grant *before, const struct grant *after, struct 
 	return before->delegated_when &&
 	       (!after->delegated_when ||
 		widens(after->name, before->delegated_when, after->delegated_when, ids));
+}
+
+bool grants_incomparable(const struct grant *one, const struct grant *other)
+{
+	return one->when && other->when && one->delegated == other->delegated &&
+	       (!json_array(one->when, "any_of") || !json_array(other->when, "any_of"));
 }
 
 char *grant_describe(const struct grant *grant)

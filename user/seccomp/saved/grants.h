@@ -27,4 +27,6 @@ struct own_ids {
 /* Whether `after` lets through something that `before` does not, or may do so. */
 bool grant_widens(const struct grant *before, const struct grant *after, struct own_ids ids);
 /* "allowed", "denied", "allowed when ..." */
+/* Both pass under conditions, of which one is not written out. */
+bool grants_incomparable(const struct grant *one, const struct grant *other);
 char *grant_describe(const struct grant *grant);

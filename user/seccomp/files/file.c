@@ -1,10 +1,12 @@
 /* Telling the formats apart, raw filters, and what the profile readers share. */
 #include "base/file.h"
+#include "base/json_lookup.h"
+#include "base/phrase.h"
 #include "base/string_set.h"
-#include "seccomp/formats.h"
+#include "base/yaml.h"
+#include "seccomp/files/formats.h"
 #include "seccomp/program.h"
 
-#define CEILING_LIMIT 256
 #define NAME_LIMIT 4096
 
 struct policy *survey_add_policy(struct survey *survey, const char *name)
@@ -15,6 +17,18 @@ struct policy *survey_add_policy(struct survey *survey, const char *name)
 	entry->policy.native = survey->native;
 	entry->policy.serves[survey->native] = true;
 	return &entry->policy;
+}
+
+void survey_add_refusal(struct survey *survey, const char *by, const char *format, ...)
+{
+	autofree char *because = formatted(format);
+
+	/* The first case of each kind is enough to act on, and bounds the list. */
+	vec_each(refusal, &survey->refusals)
+		if (streq(refusal->by, by) && strncmp(refusal->because, because,
+						      strcspn(format, "%") ?: strlen(because)) == 0)
+			return;
+	*vec_push(&survey->refusals) = (struct refusal){ by, take(because) };
 }
 
 bool named_action_find(const struct named_action *table, const char *name, uint32_t *action)
@@ -109,34 +123,75 @@ static bool is_firecracker(const cJSON *json)
 	return false;
 }
 
-static int read_profile(struct buffer *text, const char *name, const string_list *capabilities,
-			struct survey *survey)
+/* What `profile --format systemd --json` writes. */
+static int read_unit_lines(const cJSON *lines, const char *name,
+			   const struct file_assumptions *assumed, struct survey *survey)
 {
-	autojson cJSON *json = NULL;
+	autobuffer struct buffer unit = { 0 };
 
-	TRY(text_normalise(text));
-	TRY(json_parse(buffer_text(text), text->size, &json));
+	buffer_printf(&unit, "[Service]\n");
+	json_each(line, lines) {
+		if (!cJSON_IsString(line))
+			return fail_input(EINVAL, "\"Service\" is not a list of lines");
+		buffer_printf(&unit, "%s\n", line->valuestring);
+	}
+	return systemd_read(unit.data, name, NULL, assumed, survey);
+}
+
+static int read_json(cJSON *json, const char *name, const struct file_assumptions *assumed,
+		     struct survey *survey)
+{
 	if (!cJSON_IsObject(json))
 		return fail_input(EINVAL, "a profile is a JSON object");
 	if (json_string(json, "schema"))
 		return fail_input(
 			EINVAL,
 			"a sandgauge document, not a profile; a trace goes after --against");
-	if (json_member(json, "ociVersion") || json_object(json, "linux"))
-		TRY(oci_read(json, true, name, capabilities, survey));
-	else if (cJSON_GetObjectItem(json, "defaultAction") ||
-		 cJSON_GetObjectItem(json, "syscalls"))
-		TRY(oci_read(json, false, name, capabilities, survey));
-	else if (is_firecracker(json) && cJSON_GetArraySize(json) > CEILING_LIMIT)
-		return fail_input(EFBIG, "more than the limit of %d thread categories",
-				  CEILING_LIMIT);
-	else if (is_firecracker(json))
-		TRY(firecracker_read(json, survey));
-	else
+	if (oci_member(json, "ociVersion") || cJSON_IsObject(oci_member(json, "linux")))
+		return oci_read(json, OCI_CONFIG, name, assumed, survey);
+	if (cJSON_GetObjectItem(json, "defaultAction") || cJSON_GetObjectItem(json, "syscalls") ||
+	    !json->child)
+		return oci_read(json, OCI_PROFILE, name, assumed, survey);
+	if (oci_member(json, "kind"))
+		return operator_read(&(cJSON){ .type = cJSON_Array, .child = json }, assumed,
+				     survey);
+	if (json_array(json, "Service"))
+		return read_unit_lines(json_array(json, "Service"), name, assumed, survey);
+	if (!is_firecracker(json))
 		return fail_input(
 			EINVAL,
-			"not an OCI, Docker, podman or Firecracker profile, nor a config.json: it has no \"defaultAction\", \"ociVersion\" or thread category");
-	note_names_new_to_libseccomp(survey);
+			"not an OCI, Docker, podman or Firecracker profile, a SeccompProfile or a config.json: it has no \"defaultAction\", \"kind\", \"ociVersion\" or thread category");
+	if (cJSON_GetArraySize(json) > CEILING_LIMIT)
+		return fail_input(EFBIG, "more than the limit of %d thread categories",
+				  CEILING_LIMIT);
+	return firecracker_read(json, survey);
+}
+
+/* Or was meant to be, so that a comment above it is named as such. */
+static bool is_json(const char *text)
+{
+	for (text += strspn(text, " \t\r\n"); *text == '#'; text += strspn(text, " \t\r\n"))
+		text += strcspn(text, "\n");
+	return strchr("{[/", *text);
+}
+
+static int read_text(struct buffer *text, const char *name, const char *path,
+		     const struct file_assumptions *assumed, struct survey *survey)
+{
+	size_t mark = strspn(buffer_text(text), "\xef\xbb\xbf\xff\xfe");
+	autojson cJSON *json = NULL;
+
+	TRY(text_normalise(text));
+	if (systemd_is_unit(text->data))
+		return systemd_read(text->data, name, path, assumed, survey);
+	if (!is_json(text->data)) {
+		int rc = yaml_parse_all(text->data, text->size, &json);
+
+		return rc < 0 ? fail_context(rc, "as YAML") : operator_read(json, assumed, survey);
+	}
+	TRY(json_parse(text->data, text->size, &json));
+	TRY(read_json(json, name, assumed, survey));
+	survey->has_fatal_mark = mark && starts_with(survey->format, "oci");
 	return 0;
 }
 
@@ -184,20 +239,27 @@ static void note_wrong_architecture(struct survey *survey)
 		abi_name(survey->native));
 }
 
-int survey_bytes(struct buffer *bytes, const char *name, const struct file_assumptions *assumed,
-		 struct survey *survey)
+static int read_bytes(struct buffer *bytes, const char *name, const char *path,
+		      const struct file_assumptions *assumed, struct survey *survey)
 {
 	survey->native = assumed->native;
 	survey->path = xstrdup(name);
 	if (!bytes->size)
 		return fail_input(EINVAL, "empty, where a filter or a profile was expected");
 	if (looks_like_text(bytes))
-		TRY(read_profile(bytes, basename(name), assumed->capabilities, survey));
+		TRY(read_text(bytes, basename(name), path, assumed, survey));
 	else
 		TRY(read_raw(bytes, basename(name), survey));
+	note_names_new_to_libseccomp(survey);
 	survey_analyse(survey);
 	note_wrong_architecture(survey);
 	return 0;
+}
+
+int survey_bytes(struct buffer *bytes, const char *name, const struct file_assumptions *assumed,
+		 struct survey *survey)
+{
+	return read_bytes(bytes, name, NULL, assumed, survey);
 }
 
 int survey_file(const char *path, const struct file_assumptions *assumed, struct survey *survey)
@@ -206,6 +268,6 @@ int survey_file(const char *path, const struct file_assumptions *assumed, struct
 	int rc;
 
 	TRY(input_read_bytes(path, &bytes));
-	rc = survey_bytes(&bytes, path, assumed, survey);
+	rc = read_bytes(&bytes, path, path, assumed, survey);
 	return rc < 0 ? fail_context(rc, "%s", path) : 0;
 }

@@ -1,5 +1,5 @@
 /* The JSON that Firecracker's seccompiler takes: a filter for each thread category. */
-#include "seccomp/formats.h"
+#include "seccomp/files/formats.h"
 
 static const struct named_action actions[] = {
 	{ "allow", SECCOMP_RET_ALLOW },

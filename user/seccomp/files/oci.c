@@ -4,13 +4,13 @@
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "base/parse.h"
+#include "base/json_lookup.h"
+#include "base/phrase.h"
 #include "base/string_set.h"
 #include "model/capabilities.h"
-#include "seccomp/formats.h"
+#include "seccomp/files/formats.h"
 
 #define DOCKER_DEFAULT_CAPABILITIES 0xa80425fbULL
-#define LARGEST_ERRNO 4095
 
 static const struct named_action actions[] = {
 	{ "SCMP_ACT_ALLOW", SECCOMP_RET_ALLOW },
@@ -43,7 +43,8 @@ static const struct {
 struct reader {
 	struct survey *survey;
 	struct policy *policy;
-	bool is_config; /* a runtime reads it, and knows nothing of Docker's additions */
+	enum oci_dialect dialect;
+	bool crun;
 	bool has_ignored_keys, asked_for_capabilities;
 };
 
@@ -52,13 +53,17 @@ const char *oci_action_name(uint32_t action)
 	return named_action_name(actions, action);
 }
 
+const char *oci_operator_name(enum test_operator op)
+{
+	return operators[op];
+}
+
 const char *oci_arch_name(enum abi abi)
 {
 	return arch_names[abi].oci;
 }
 
-/* The engines are written in Go, which matches keys in any case and takes null for absent. */
-static const cJSON *member(const cJSON *object, const char *key)
+const cJSON *oci_member(const cJSON *object, const char *key)
 {
 	const cJSON *found = NULL;
 
@@ -69,13 +74,14 @@ static const cJSON *member(const cJSON *object, const char *key)
 	return found;
 }
 
+/* One of Docker's, which nothing else knows. */
 static const cJSON *addition(struct reader *reader, const cJSON *object, const char *key)
 {
-	const cJSON *found = member(object, key);
+	const cJSON *found = oci_member(object, key);
 
 	reader->has_ignored_keys |=
-		reader->is_config && found && (found->child || cJSON_IsString(found));
-	return reader->is_config ? NULL : found;
+		reader->dialect != OCI_PROFILE && found && (found->child || cJSON_IsString(found));
+	return reader->dialect == OCI_PROFILE ? found : NULL;
 }
 
 static int read_list(const cJSON *object, const char *key, cJSON_bool (*is_item)(const cJSON *),
@@ -84,7 +90,7 @@ static int read_list(const cJSON *object, const char *key, cJSON_bool (*is_item)
 	const cJSON *item;
 	int index = 0;
 
-	*list = member(object, key);
+	*list = oci_member(object, key);
 	if (*list && !cJSON_IsArray(*list))
 		return fail_input(EINVAL, "\"%s\" is not a list", key);
 	cJSON_ArrayForEach(item, *list) {
@@ -98,22 +104,10 @@ static int read_list(const cJSON *object, const char *key, cJSON_bool (*is_item)
 
 static int read_number(const cJSON *object, const char *key, uint64_t *value)
 {
-	const cJSON *number = member(object, key);
+	const cJSON *number = oci_member(object, key);
 
 	if (number && !json_as_u64(number, value))
 		return fail_input(EINVAL, "\"%s\" is not a whole number from 0 to 2^64 - 1", key);
-	return 0;
-}
-
-static int read_errno_name(const cJSON *name, uint64_t *code)
-{
-	const char *text = cJSON_GetStringValue(name);
-
-	for (*code = 1; *code <= LARGEST_ERRNO; ++*code)
-		if (streq(strerrorname_np(*code), text))
-			return 0;
-	if (!text || parse_u64(text, 0, UINT16_MAX, code) < 0)
-		return fail_input(EINVAL, "\"%s\" names no errno", name->string);
 	return 0;
 }
 
@@ -121,8 +115,9 @@ static int read_errno_name(const cJSON *name, uint64_t *code)
 static int read_action(struct reader *reader, const cJSON *object, const char *const keys[3],
 		       uint32_t *action)
 {
-	const cJSON *errno_name = reader->is_config ? NULL : member(object, keys[2]);
-	const char *name = cJSON_GetStringValue(member(object, keys[0]));
+	const cJSON *errno_name =
+		reader->dialect == OCI_PROFILE ? oci_member(object, keys[2]) : NULL;
+	const char *name = cJSON_GetStringValue(oci_member(object, keys[0]));
 	uint64_t code = EPERM;
 
 	if (!name)
@@ -130,20 +125,24 @@ static int read_action(struct reader *reader, const cJSON *object, const char *c
 	if (!named_action_find(actions, name, action))
 		return fail_input(EINVAL, "\"%s\": there is no action \"%.60s\"", keys[0], name);
 	TRY(read_number(object, keys[1], &code));
-	if (errno_name && !streq(cJSON_GetStringValue(errno_name), ""))
-		TRY(read_errno_name(errno_name, &code));
-	if (*action == SECCOMP_RET_ERRNO)
+	if (errno_name && !streq(cJSON_GetStringValue(errno_name), "") &&
+	    !errno_from_text(cJSON_GetStringValue(errno_name), &code))
+		return fail_input(EINVAL, "\"%s\" names no errno", keys[2]);
+	/* The operator writes no zero into the file that it installs. */
+	if (reader->dialect == OCI_OPERATOR && !code)
+		code = EPERM;
+	if (*action == SECCOMP_RET_ERRNO || *action == SECCOMP_RET_TRACE)
 		*action = action_normalise(*action | (uint16_t)code);
 	return 0;
 }
 
 static int read_test(const cJSON *json, struct argument_test *test)
 {
-	const char *op = cJSON_GetStringValue(member(json, "op"));
+	const char *op = cJSON_GetStringValue(oci_member(json, "op"));
 	uint64_t second = 0;
 
 	test->mask = UINT64_MAX;
-	TRY(test_read_index(member(json, "index"), test));
+	TRY(test_read_index(oci_member(json, "index"), test));
 	TRY(read_number(json, "value", &test->value));
 	TRY(read_number(json, "valueTwo", &second));
 	if (streq(op, "SCMP_CMP_MASKED_EQ")) {
@@ -174,7 +173,7 @@ struct tally {
 
 static int tally_requirements(struct reader *reader, const cJSON *filter, struct tally *tally)
 {
-	const cJSON *arches, *capabilities, *capability, *kernel = member(filter, "minKernel");
+	const cJSON *arches, *capabilities, *capability, *kernel = oci_member(filter, "minKernel");
 	struct utsname host = { 0 };
 
 	if (filter && !cJSON_IsObject(filter))
@@ -242,6 +241,8 @@ static int read_rule(struct reader *reader, const cJSON *json, int origin)
 		if (rc < 0)
 			return fail_context(rc, "args[%zu]", rule.tests.count - 1);
 	}
+	if (reader->crun && rule.tests.count > ARGUMENT_COUNT)
+		rule.tests.count = ARGUMENT_COUNT;
 	mention.active = includes.met == includes.asked && !excludes.met;
 	mention.unconditional = !includes.asked && !excludes.asked && !rule.tests.count;
 	if (single && *single && cJSON_GetArraySize(names))
@@ -249,7 +250,10 @@ static int read_rule(struct reader *reader, const cJSON *json, int origin)
 	if (single && *single)
 		return add_name(reader, single, &rule, mention);
 	if (!names)
-		return fail_input(EINVAL, "\"names\" is missing");
+		return fail_input(EINVAL, "\"names\" is missing%s",
+				  oci_member(json, "name")
+					  ? ", and only Docker and podman know \"name\""
+					  : "");
 	cJSON_ArrayForEach(item, names)
 		TRY(add_name(reader, item->valuestring, &rule, mention));
 	return 0;
@@ -282,7 +286,7 @@ static int read_profile(struct reader *reader, const cJSON *profile)
 	if (addition(reader, profile, "archMap"))
 		TRY(read_list(profile, "archMap", cJSON_IsObject, &map));
 	cJSON_ArrayForEach(item, map)
-		if (streq(cJSON_GetStringValue(member(item, "architecture")),
+		if (streq(cJSON_GetStringValue(oci_member(item, "architecture")),
 			  oci_arch_name(reader->survey->native)))
 			TRY(serve_architectures(reader, item, "subArchitectures"));
 	TRY(read_list(profile, "syscalls", cJSON_IsObject, &rules));
@@ -328,34 +332,138 @@ static int assume_capabilities(const string_list *words, string_list *assumed)
 	return 0;
 }
 
-static void leave_unfiltered(struct reader *reader)
+static void leave_unfiltered(struct reader *reader, const cJSON *profile)
 {
+	struct survey *survey = reader->survey;
+
 	reader->policy->default_action = SECCOMP_RET_ALLOW;
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
-		reader->policy->serves[abi] = abi_runs_on(abi, reader->survey->native);
-	string_list_add(&reader->survey->notes,
-			"This config.json has no linux.seccomp, so the container is unfiltered.");
+		reader->policy->serves[abi] = abi_runs_on(abi, survey->native);
+	say(&survey->notes, "%s, so the container is unfiltered.",
+	    profile ? "runc and Docker take a profile with no default action and no rules for none"
+		    : "This config.json has no linux.seccomp");
+	if (profile && reader->dialect == OCI_CONFIG)
+		survey_add_refusal(survey, "crun", "linux.seccomp has no defaultAction");
 }
 
-int oci_read(const cJSON *json, bool is_config, const char *name, const string_list *capabilities,
-	     struct survey *survey)
+static bool is_blank(const cJSON *profile)
 {
-	struct reader reader = { survey, survey_add_policy(survey, name), is_config };
-	const cJSON *profile = is_config ? member(member(json, "linux"), "seccomp") : json;
-	int rc = 0;
+	const cJSON *action = oci_member(profile, "defaultAction"),
+		    *rules = oci_member(profile, "syscalls");
 
-	survey->format = is_config ? "oci-config" : "oci";
-	TRY(assume_capabilities(capabilities, &survey->capabilities));
-	if (profile)
-		rc = read_profile(&reader, profile);
-	else
-		leave_unfiltered(&reader);
+	return cJSON_IsObject(profile) && (!action || streq(cJSON_GetStringValue(action), "")) &&
+	       (!rules || (cJSON_IsArray(rules) && !rules->child));
+}
+
+const char *oci_miscased_key(const cJSON *json, const char **proper)
+{
+	static const char *const keys[] = {
+		"ociVersion",
+		"root",
+		"path",
+		"readonly",
+		"process",
+		"args",
+		"terminal",
+		"user",
+		"capabilities",
+		"noNewPrivileges",
+		"apparmorProfile",
+		"selinuxLabel",
+		"mounts",
+		"destination",
+		"source",
+		"type",
+		"options",
+		"linux",
+		"namespaces",
+		"uidMappings",
+		"gidMappings",
+		"resources",
+		"pids",
+		"limit",
+		"devices",
+		"cgroupsPath",
+		"maskedPaths",
+		"readonlyPaths",
+		"seccomp",
+		"defaultAction",
+		"defaultErrnoRet",
+		"architectures",
+		"syscalls",
+		"names",
+		"action",
+		"errnoRet",
+		"index",
+		"value",
+		"valueTwo",
+		"op",
+	};
+
+	for (const cJSON *child = json->child; child; child = child->next) {
+		const char *found;
+
+		array_each(key, keys)
+			if (child->string && strcasecmp(child->string, *key) == 0 &&
+			    !streq(child->string, *key)) {
+				*proper = *key;
+				return child->string;
+			}
+		found = streq(child->string, "annotations") ? NULL
+							    : oci_miscased_key(child, proper);
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
+/* Docker and podman write the config.json afresh, so that their files may be in any case. */
+static int check_letter_case(const struct reader *reader, const cJSON *json)
+{
+	const char *proper, *key = oci_miscased_key(json, &proper);
+
+	if (!key || reader->dialect == OCI_PROFILE)
+		return 0;
+	if (reader->crun || reader->dialect == OCI_OPERATOR)
+		return fail_input(EINVAL, "%s does not read the key \"%s\"; write \"%s\"",
+				  reader->crun ? "crun" : "Kubernetes", key, proper);
+	say(&reader->survey->notes,
+	    "Keys such as \"%s\" are read as runc reads them. crun ignores them, or refuses the file: write \"%s\".",
+	    key, proper);
+	return 0;
+}
+
+int oci_read(const cJSON *json, enum oci_dialect dialect, const char *name,
+	     const struct file_assumptions *assumed, struct survey *survey)
+{
+	static const char *const formats[] = { "oci", "oci-config", "operator" };
+	struct reader reader = { survey, survey_add_policy(survey, name), dialect, assumed->crun };
+	const cJSON *profile =
+		dialect == OCI_CONFIG ? oci_member(oci_member(json, "linux"), "seccomp") : json;
+	int rc;
+
+	survey->format = formats[dialect];
+	TRY(assume_capabilities(assumed->capabilities, &survey->capabilities));
+	TRY(check_letter_case(&reader, json));
+	if (!profile || (is_blank(profile) && dialect != OCI_OPERATOR)) {
+		leave_unfiltered(&reader, profile);
+		return 0;
+	}
+	rc = read_profile(&reader, profile);
 	if (rc < 0)
-		return is_config ? fail_context(rc, "linux.seccomp") : rc;
+		return dialect == OCI_CONFIG ? fail_context(rc, "linux.seccomp") : rc;
+	if (!assumed->crun)
+		policy_add_runc_stub(reader.policy);
+	oci_add_refusals(profile, dialect, reader.policy, survey);
 	if (reader.has_ignored_keys)
-		string_list_add(
-			&survey->notes,
-			"A runtime ignores includes, excludes and archMap in a config.json, so every rule applies.");
+		say(&survey->notes,
+		    "A runtime ignores includes, excludes and archMap in a %s, so every rule applies.",
+		    dialect == OCI_CONFIG ? "config.json" : "SeccompProfile");
+	if (reader.policy->enosys_above[survey->native] &&
+	    !json_first(oci_member(profile, "architectures")) &&
+	    !json_first(addition(&reader, profile, "archMap")))
+		say(&survey->notes,
+		    "The profile lists no architectures, so runc before 1.1.15 gives the default action, not ENOSYS, above the highest call named.");
 	survey->capabilities_matter = reader.asked_for_capabilities;
 	return 0;
 }

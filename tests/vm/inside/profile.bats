@@ -1,0 +1,18 @@
+# Profiles under crun, which refuses a hybrid host.
+load ../../lib/common
+load ../../lib/trace
+load ../../lib/oci
+
+@test "crun runs a profile that was traced under runc, and refuses what we say that it does" {
+	write_bundle '.process.args = ["busybox", "true"] | .process.user.uid = 1000 | .process.noNewPrivileges = false' runc
+	sandgauge trace -o "$OUT" -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
+	RUNTIME=(crun --root "$PWD/crun")
+	sandgauge profile "$OUT" -o profile.json --verify -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
+	for change in '{}' '.syscalls[0].errnoRet = 1'; do
+		gojq --slurpfile profile profile.json ".linux.seccomp = (\$profile[0] | $change)" bundle/config.json >changed.json
+		sandgauge seccomp changed.json -o file.json
+		assert_json file.json '[.source.refused[].by]' '["crun"]'
+		run ! "${RUNTIME[@]}" run --bundle bundle --config "$PWD/changed.json" "$NAME"
+		assert_contains "$output" action
+	done
+}
