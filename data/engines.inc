@@ -2,7 +2,8 @@
 #define IN_DEBIAN(file, deb) .program = file, .package_on_host = deb, .install = "apt-get install " deb
 
 {
-	.id = "runc", .title = "runc", .class = SANDBOX_CONTAINER, .names = { "runc", "runc-app" },
+	.id = "runc", .title = "runc", .class = SANDBOX_CONTAINER,
+	.names = { "runc", "runc-app", "runc-stable" },
 	.signature = {
 		.strings = { "runc is a command line client for running" },
 		/* Its Makefile stamps in `git describe --long` as the commit. */
@@ -11,7 +12,8 @@
 	},
 	IN_DEBIAN("runc", "runc"),
 	.repository = "opencontainers/runc", .cpe = "linuxfoundation:runc", .keyword = "runc",
-	.ecosystem = "Go", .package = "github.com/opencontainers/runc", .source_package = "runc",
+	.ecosystem = "Go", .package = "github.com/opencontainers/runc",
+	.source_packages = { "runc", "runc-app" },
 	.branch_numbers = 2, .language = "Go", .lines = 310000,
 },
 {
@@ -23,7 +25,7 @@
 	},
 	IN_DEBIAN("crun", "crun"),
 	.repository = "containers/crun", .cpe = "crun_project:crun", .keyword = "crun",
-	.source_package = "crun",
+	.source_packages = { "crun" },
 	.language = "C",
 },
 {
@@ -37,7 +39,7 @@
 	IN_DEBIAN("runsc", "runsc"),
 	.repository = "google/gvisor", .other_repositories = { "gvisor.dev/gvisor" },
 	.cpe = "google:gvisor", .keyword = "gvisor",
-	.ecosystem = "Go", .package = "gvisor.dev/gvisor", .source_package = "golang-gvisor-gvisor",
+	.ecosystem = "Go", .package = "gvisor.dev/gvisor", .source_packages = { "golang-gvisor-gvisor" },
 	.dated = true, .language = "Go",
 },
 {
@@ -97,7 +99,7 @@
 	.split_packages = true,
 	.repository = "qemu/qemu",
 	.other_repositories = { "gitlab.com/qemu-project/qemu", "git.qemu.org/git/qemu" },
-	.cpe = "qemu:qemu", .keyword = "qemu", .source_package = "qemu",
+	.cpe = "qemu:qemu", .keyword = "qemu", .source_packages = { "qemu", "qemu-kvm" },
 	.branch_numbers = 2, .language = "C",
 },
 {
@@ -106,26 +108,28 @@
 	IN_DEBIAN("bwrap", "bubblewrap"),
 	.repository = "containers/bubblewrap",
 	.other_repositories = { "github.com/projectatomic/bubblewrap" },
-	.keyword = "bubblewrap", .source_package = "bubblewrap",
+	.cpe = "projectatomic:bubblewrap", .keyword = "bubblewrap", .source_packages = { "bubblewrap" },
 	.language = "C",
 },
 {
 	.id = "firejail", .title = "Firejail", .class = SANDBOX_CONTAINER, .names = { "firejail" },
 	IN_DEBIAN("firejail", "firejail"),
-	.repository = "netblue30/firejail", .cpe = "firejail_project:firejail",
-	.keyword = "firejail", .source_package = "firejail",
+	.repository = "netblue30/firejail",
+	.keyword = "firejail", .source_packages = { "firejail" },
 	.branch_numbers = 3, .language = "C",
 },
 {
 	.id = "srt", .title = "srt", .class = SANDBOX_CONTAINER, .runs_on = "bubblewrap",
-	.names = { "srt", "sandbox-runtime" },
-	.repository = "anthropic-experimental/sandbox-runtime", .keyword = "sandbox-runtime",
+	.names = { "srt", "sandbox-runtime", "@anthropic-ai/sandbox-runtime" }, .shared_id = true,
+	.repository = "anthropics/sandbox-runtime",
+	.other_repositories = { "github.com/anthropic-experimental/sandbox-runtime" },
+	.keyword = "sandbox-runtime",
 	.ecosystem = "npm", .package = "@anthropic-ai/sandbox-runtime",
 	.language = "TypeScript",
 },
 {
 	.id = "codex", .title = "Codex", .class = SANDBOX_CONTAINER, .runs_on = "bubblewrap",
-	.names = { "codex", "codex-cli" },
+	.names = { "codex", "codex-cli", "@openai/codex" }, .shared_id = true,
 	.repository = "openai/codex", .keyword = "Codex CLI",
 	.ecosystem = "npm", .package = "@openai/codex", .tag_prefix = "rust-",
 	.language = "Rust",
@@ -133,7 +137,7 @@
 {
 	.id = "lxc", .title = "LXC", .class = SANDBOX_CONTAINER, .names = { "lxc" },
 	IN_DEBIAN("lxc-start", "lxc"),
-	.repository = "lxc/lxc", .keyword = "lxc", .source_package = "lxc",
+	.repository = "lxc/lxc", .keyword = "lxc", .source_packages = { "lxc" },
 	.branch_numbers = 2, .language = "C",
 },
 {

@@ -61,13 +61,24 @@ from_git() {
 	verdict '"opaque"' firecracker unknown
 	verdict '"opaque"' libkrun 0.1.32 --pinned-since 2026-05-01
 	expect .pin.releases_behind null
-	verdict null qemu 10.0.0 --pinned-since 2026-05-01
+	verdict '"opaque"' runc 1.7.20
+	verdict null lxc 5.0.2 --pinned-since 2026-05-01
 	assert_valid out.json
-	verdict "\"won't-fix\"" runc 1.1.12-0ubuntu3 --distro ubuntu:24.04
+	verdict '"frozen"' runc 1.1.12-0ubuntu3 --distro ubuntu:24.04
+	verdict '"moderate"' runc 1.3.3-0ubuntu1~24.04.2
 	verdict '"frozen"' runc 1.1.12-0ubuntu2~22.04.1
 	verdict '"frozen"' runc 1.1.12
 	verdict "\"won't-fix\"" runc 7.1.3+ds1-1+deb11u1 --from "$RECORDS/advisories" --from "$RECORDS/distributions.json"
 	refused 'is after the day asked about' cadence --engine runc --version 1.2.8 --pinned-since 2026-06-01
+}
+
+@test "neither a low rating nor a library's package is a refusal to fix the program" {
+	local from=(--from "$RECORDS/advisories" --from other.json)
+	sed s/end-of-life/unimportant/ "$RECORDS/distributions.json" >other.json
+	verdict '"frozen"' runc 7.1.3+ds1-1+deb11u1 "${from[@]}"
+	sed 's/"urgency"/"binaries": [{"binary_name": "golang-github-opencontainers-runc-dev"}], &/' \
+		"$RECORDS/distributions.json" >other.json
+	verdict '"frozen"' runc 7.1.3+ds1-1+deb11u1 "${from[@]}"
 }
 
 @test "a pin is followed through edits, renames and a move away and back" {

@@ -7,8 +7,8 @@ EXPOSED='[.engines[0].advisories[] | select(.affected != false) | .id]'
 	answer cves --as-of 2026-05-20
 	assert_valid out.json
 	expect '[.engines[:7][] | [.engine, .count, .signal]]' \
-		'[["runc",4,"counted"],["crun",2,"partial"],["gvisor",3,"counted"],["firecracker",2,"counted"],["cloud-hypervisor",2,"counted"],["libkrun",0,"no-signal"],["qemu",null,"not-collected"]]'
-	expect '[.engines[] | select(.rank) | .classes | with_entries(select(.value > 0))]' \
+		'[["runc",4,"counted"],["crun",2,"partial"],["gvisor",3,"counted"],["firecracker",2,"counted"],["cloud-hypervisor",2,"counted"],["libkrun",0,"no-signal"],["qemu",22,"partial"]]'
+	expect '[.engines[] | select(.rank and .engine != "bubblewrap") | .classes | with_entries(select(.value > 0))]' \
 		'[{"Escape":4},{"HostLeak":2,"InternalEsc":1},{"Escape":2},{"Escape":1,"HostLeak":1}]'
 	expect '.engines[4].advisories[] | select(.id == "CVE-2026-27211") | [.disclosed, .fixed_in, (.cvss | .score, .source, [.disagreement[].score + 0])]' \
 		'["2026-02-20",["50.1","51.0"],9.1,"cve.org",[10,7.2]]'
@@ -49,7 +49,7 @@ EXPOSED='[.engines[0].advisories[] | select(.affected != false) | .id]'
 	run -0 sandgauge cves --engine runc --version 1.2.8 --fail-on escape
 	run -0 sandgauge cves --engine gvisor --fail-on Escape
 	run -1 sandgauge cves --engine gvisor --fail-on Escape,HostLeak
-	run -1 sandgauge cves --engine qemu --version 9.0.0 --fail-on Escape
+	run -1 sandgauge cves --engine lxc --version 5.0.2 --fail-on Escape
 	run -1 sandgauge cves --engine firecracker --version v1.14.1_458ca91 --fail-on Escape
 	run -1 sandgauge cves --engine libkrun --version 0.1.32 --fail-on Escape
 	run -1 sandgauge cves --from "$RECORDS/advisories" --engine runc --version 7.1.3 --fail-on HostDoS -o out.json
@@ -58,13 +58,15 @@ EXPOSED='[.engines[0].advisories[] | select(.affected != false) | .id]'
 }
 
 @test "old facts, partial ones and none at all are said to be so" {
-	run -0 sandgauge cves --engine firecracker --version 1.16.1 --as-of 2026-06-20 --fail-on any
-	assert_contains "$output" 'passed for firecracker, but: stale facts, last surveyed on 2026-05-20'
-	run -0 sandgauge cves --engine firecracker --as-of 2026-06-19
+	run -0 sandgauge cves --engine runc --version 1.6.1 --as-of 2027-01-17 --fail-on any
+	assert_contains "$output" 'passed for runc, but: stale facts, last surveyed on 2026-12-17'
+	run -0 sandgauge cves --engine runc --as-of 2027-01-16
 	assert_lacks "$output" stale
 	run -0 sandgauge cves --engine crun
-	assert_contains "$output" 'partial record, without CVE-2026-88264'
-	run -0 sandgauge cves --engine QEMU --version 7.2.0
+	assert_contains "$output" 'partial record, without CVE-2026-115520'
+	answer cves --engine firecracker --as-of 2026-11-30
+	expect '.engines[0].coverage | [.status, .through, .stale]' '["partial","2026-11-25",false]'
+	run -0 sandgauge cves --engine LXC --version 5.0.2
 	assert_contains "$output" 'not collected'
 	assert_lacks "$output" ' 0 '
 	answer cves --engine firecracker --version v1.14.1_458ca91
@@ -106,6 +108,90 @@ EXPOSED='[.engines[0].advisories[] | select(.affected != false) | .id]'
 		answer cves --from other.json --version 7.1.3+ds1-1+deb12u2 --changelog "$RECORDS/changelog.Debian"
 		expect "$first" '["changelog",true]'
 	done
+}
+
+@test "a version that was never released is unknown, and one that may have come out since is not" {
+	run -1 answer cves --engine runc --version 1.7.20 --fail-on Escape
+	assert_contains "$output" 'no known release has this version'
+	expect '.engines[0].installed | [.comparable, .exposed]' '[false,null]'
+	while read -r today engine version comparable; do
+		SANDGAUGE_TODAY=$today answer cves --engine "$engine" --version "$version"
+		expect '.engines[0].installed | [.version, .comparable]' "[\"$version\",$comparable]"
+	done <<-END
+		2026-12-17 runc 1.6.2 false
+		2026-12-17 runc 1.7.0-dev true
+		2026-12-30 runc 1.6.2 true
+		2026-12-30 runc 1.2.99 false
+		2036-01-01 runc 1.7.20 false
+		2026-12-30 gvisor 20261228.0 true
+		2026-12-30 gvisor 20270104.0 false
+		2026-12-30 qemu 10.0.14 true
+		2026-12-30 qemu 7.9.0 false
+		2026-12-30 codex 0.183.0 true
+		2026-12-30 codex 7.0.0 false
+	END
+}
+
+@test "an RPM is placed by its release field, and mended by its changelog or its distribution" {
+	local from=(--engine runc --from "$RECORDS/advisories" --from erratum.json)
+	local first='.engines[0] | [.installed.basis, .advisories[0].affected]'
+	answer cves --engine runc --version 1.0.0-70.rc92.module+el8
+	expect '.engines[0].advisories[] | select(.id == "CVE-2021-30465").affected' true
+	put erratum.json '{"id": "RHSA-2025:9901", "upstream": ["CVE-2025-990001"], "affected": [{
+		"package": {"name": "runc", "ecosystem": "Red Hat:enterprise_linux:9::appstream"},
+		"ranges": [{"type": "ECOSYSTEM", "events": [{"introduced": "0"}, {"fixed": "4:7.1.3-10.el9_4"}]}]}]}'
+	answer cves "${from[@]}" --version 4:7.1.3-3.el9 --changelog "$RECORDS/changelog.rpm"
+	expect "$first" '["changelog",false]'
+	answer cves "${from[@]}" --version 7.1.3-2.el9 --changelog "$RECORDS/changelog.rpm"
+	expect "$first" '["changelog",true]'
+	answer cves "${from[@]}" --version 7.1.3-10.el9_4.1
+	expect "$first" '["distribution records",false]'
+	answer cves "${from[@]}" --version 7.1.3-11 --distro Rocky:9.4
+	expect "$first" '["distribution records",false]'
+	answer cves "${from[@]}" --version 7.2.1-1.el9
+	expect "$first" '["upstream version",true]'
+}
+
+@test "a git range is read from its extracted events" {
+	put git.json '{"id": "CVE-2025-990007", "affected": [{"ranges": [{"type": "GIT", "repo": "https://github.com/containers/crun",
+		"events": [{"introduced": "0"}, {"fixed": "b454f40a"}],
+		"database_specific": {"extracted_events": [{"introduced": "1.10"}, {"fixed": "1.20"}]}}]}]}'
+	answer cves --from git.json --version 1.19
+	expect '.engines[0].advisories[0] | [.affected, .fix]' '[true,"1.20"]'
+}
+
+@test "a layered engine carries the advisories of the one beneath it" {
+	local open='[.engines[0].advisories[] | select(.affected != false) | [.engine, .id, .affected]]'
+	export SANDGAUGE_TODAY=2026-12-20
+	answer cves --engine bwrap --version 0.11.2
+	expect "$open" '[["bubblewrap","CVE-2026-87766",true]]'
+	answer cves --engine srt --version 0.0.15 --runs-on 0.11.2
+	assert_valid out.json
+	expect "$open" '[["bubblewrap","CVE-2026-87766",true],["srt","CVE-2025-66479",true]]'
+	expect '.engines[0].installed.upgrade_to' null
+	run -0 sandgauge cves --engine codex --version 0.177.3 --runs-on 0.12.0 --fail-on any
+	run -1 sandgauge cves --engine codex --version 0.177.3 --fail-on Escape
+	assert_contains "$output" 'give that version with --runs-on'
+	answer cadence --engine srt --version 0.0.84 --runs-on 0.11.2
+	expect '.pin | [.verdict, .exposed[0].id, .exposed[0].fix]' '["frozen","CVE-2026-87766","0.12.0"]'
+	refused 'runs on no other engine' cves --engine runc --version 1.2.8 --runs-on 0.12.0
+}
+
+@test "another product called srt is not ours" {
+	put other.json '{"cveMetadata": {"cveId": "CVE-2025-990008"}, "containers": {"cna": {"affected": [{"product": "SRT"}]}}}'
+	answer cves --from other.json --engine srt
+	expect '.engines[0].advisories' '[]'
+}
+
+@test "a VM is not charged with a device that it lacks" {
+	local nine_p='.engines[0].advisories[] | select(.id == "CVE-2023-2861") | [.affected, .affected_basis]'
+	answer cves --engine qemu --version 7.2.2
+	expect "$nine_p" '[true,"below-fix"]'
+	answer cves --engine qemu --version 7.2.2 --devices virtio-blk-pci,virtio-9p-pci
+	expect "$nine_p" '[true,"below-fix"]'
+	answer cves --engine qemu --version 7.2.2 --devices virtio-blk-pci
+	assert_valid out.json
+	expect "$nine_p" '[false,"lacks-device"]'
 }
 
 @test "files are read as people save them" {

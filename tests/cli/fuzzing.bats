@@ -128,3 +128,16 @@ cargo_harness() {
 	git init -q --bare bare
 	refused 'bare repository' fuzzing --repo bare
 }
+
+@test "a fix is credited by its words, and a build chore is not" {
+	new_repository tree
+	put tree/README text
+	local message
+	for message in $'Found by the snapshot\nfuzzer.' 'This was caught by the fuzzer.' 'Found with honggfuzz.' \
+		'Reported-by: syzbot+01@example.org' 'See https://issues.oss-fuzz.com/issues/1' \
+		'tidy the oss-fuzz build script' 'Found by reading. Add a fuzzer.' 'move the syzkaller image'; do
+		commit tree 2026-01-01 "$message"
+	done
+	answer fuzzing --repo tree
+	expect '.engines[0].fixes_credited' 5
+}

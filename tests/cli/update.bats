@@ -123,29 +123,29 @@ store_is_unchanged() {
 	reply 'keywordSearch=runc&resultsPerPage=2000&startIndex=0' '{file: "nvd-1.json"}'
 	reply startIndex=1 '{body: {totalResults: 2, vulnerabilities: []}}'
 	reply startIndex=1 '{file: "nvd-2.json"}'
-	reply state=published '{body: [], headers: {Link: "<\($mock)/back>; rel=\"prev\", <\($mock)/more?after=x>; rel=\"next\""}}'
+	reply security-advisories '{body: [], headers: {Link: "<\($mock)/back>; rel=\"prev\", <\($mock)/repos/a/more/security-advisories?after=x>; rel=\"next\""}}'
 	reply after=x '{file: "\($ours)/advisories/github.json"}'
 	reply runc/releases '{file: "\($ours)/releases/github.json"}'
 	reply /api/cve/CVE-2025-990001 '{file: "\($ours)/advisories/cve-ranges.json"}'
-	SANDGAUGE_TODAY=2026-09-01
+	SANDGAUGE_TODAY=2027-02-01
 	GITHUB_TOKEN=hub-secret NVD_API_KEY=nvd-secret answer update --engine runc --distro ubuntu:24.04
 	expect '.engines[] | [.new_advisories, .new_releases, .coverage.through]' \
-		'[["CVE-2025-990009","CVE-2025-990001","GHSA-test-0002-bbbb"],1,"2026-09-01"]'
-	assert_equal "$(grep hub-secret mock/requests | cut -d/ -f2 | cut -c1-4 | sort -u | xargs)" 'more repo'
+		'[["CVE-2025-990009","CVE-2025-990001","GHSA-test-0002-bbbb"],1,"2027-02-01"]'
+	assert_equal "$(grep hub-secret mock/requests | cut -d/ -f2 | cut -c1-4 | sort -u | xargs)" repo
 	assert_equal "$(grep nvd-secret mock/requests | cut -d/ -f2 | sort -u)" rest
-	grep -q '"ecosystem":"Ubuntu"' mock/requests
+	grep -q '"name":"runc-app","ecosystem":"Ubuntu"' mock/requests
 	assert_lacks "$(cat out.json "$SANDGAUGE_STORE")" secret
 	answer cves --engine runc
 	expect '.engines[0] | [.coverage.stale, (.advisories[] | select(.id == "CVE-2025-990001") | .sources | length)]' '[false,4]'
 }
 
-@test "QEMU is collected once a service knows it, and empty answers survey nothing" {
+@test "QEMU is surveyed once a service knows it, and empty answers survey nothing" {
 	use_mock
 	# shellcheck disable=SC2034 # exported already
-	SANDGAUGE_TODAY=2026-09-01
+	SANDGAUGE_TODAY=2027-02-01
 	answer update
 	expect '[.engines[] | select(.coverage.stale | not) | .engine]' '["libkrun"]'
-	expect '.engines[6].coverage.status' '"not-collected"'
+	expect '.engines[6].coverage.status' '"partial"'
 	sed 's/linuxfoundation:runc/qemu:qemu/' "$RECORDS/advisories/nvd.json" >qemu.json
 	reply qemu%3Aqemu '{file: "qemu.json"}'
 	answer update --engine qemu --skip github
@@ -153,7 +153,7 @@ store_is_unchanged() {
 	reply qemu%3Aqemu '{file: "qemu.json"}'
 	answer update --engine qemu
 	answer cves --engine qemu --version 7.1.0
-	expect '.engines[0] | [.coverage.status, .count, .installed.exposed]' '["complete",1,1]'
+	expect '.engines[0] | [.coverage.status, [.advisories[] | select(.affected).id]]' '["complete",["CVE-2025-990001"]]'
 }
 
 @test "rate limits, server errors and cut replies are tried again" {
@@ -162,7 +162,7 @@ store_is_unchanged() {
 	reply keywordSearch '{status: 403, headers: {message: "slow down"}}'
 	reply keywordSearch '{file: "'"$RECORDS"'/advisories/nvd.json", cut: 50}'
 	reply keywordSearch '{file: "'"$RECORDS"'/advisories/nvd.json"}'
-	reply state=published '{status: 403, headers: {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1"}}'
+	reply security-advisories '{status: 403, headers: {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1"}}'
 	reply releases '{status: 429, headers: {"Retry-After": "Thu, 01 Jan 2015 00:00:00 GMT"}}'
 	reply /api/cve '{status: 429, headers: {"Retry-After": "0"}}'
 	run -0 answer update --engine runc --nvd-interval 10ms
@@ -191,7 +191,7 @@ store_is_unchanged() {
 		releases|{body: [], headers: {Link: "<$elsewhere/next>; rel=\"next\""}}|another server
 	END
 	[[ ! -e elsewhere/requests ]]
-	reply state=published '{status: 403, headers: {"Retry-After": "3600"}}'
+	reply security-advisories '{status: 403, headers: {"Retry-After": "3600"}}'
 	run -3 sandgauge update --engine runc
 	assert_contains "$output" 'or set GITHUB_TOKEN'
 	reply /v1/query '{body: {next_page_token: "same"}}'
@@ -220,4 +220,46 @@ store_is_unchanged() {
 	TERM=xterm run -0 script -qec 'sandgauge update --engine runc' /dev/null </dev/null
 	assert_contains "$output" ' 25% '
 	assert_contains "$output" 'runc from NVD'
+}
+
+@test "one engine's failure costs only that engine" {
+	use_mock
+	reply keywordSearch=runc '{file: "'"$RECORDS"'/advisories/nvd.json"}'
+	reply runc/releases '{status: 500}'
+	put crun.json "$(sed 's/linuxfoundation:runc/crun_project:crun/; s/990001/990002/' "$RECORDS/advisories/nvd.json")"
+	reply keywordSearch=crun '{file: "crun.json"}'
+	run -3 answer update --attempts 1
+	assert_contains "$output" 'not updated: GitHub, asked about runc'
+	assert_valid out.json
+	expect '[(.failures | length), .engines[0].new_advisories, .engines[1].new_advisories]' '[1,[],["CVE-2025-990002"]]'
+}
+
+@test "an advisory belongs to the repository that was asked, whatever address it bears" {
+	use_mock
+	reply libkrun/libkrun/security-advisories '{body: [{ghsa_id: "GHSA-test-0003-cccc",
+		html_url: "https://github.com/moved/again/security/advisories/GHSA-test-0003-cccc", published_at: "2026-05-01T00:00:00Z"}]}'
+	answer update --engine libkrun
+	expect '.engines[0].new_advisories' '["GHSA-test-0003-cccc"]'
+}
+
+@test "CISA's list is refreshed, is asked for only where its mirror is named too, and is never emptied" {
+	use_mock
+	answer update
+	assert_lacks "$(<mock/requests)" known_exploited
+	reply known_exploited '{file: "'"$RECORDS"'/exploited.json"}'
+	answer update --kev-url "$MOCK"
+	expect .exploited_list '"2031-01-05"'
+	assert_contains "$(<"$SANDGAUGE_STORE")" '"exploited":["CVE-2024-1086","CVE-2031-990001"]'
+	reply known_exploited '{body: {catalogVersion: "1", dateReleased: "2031-02-01T00:00:00Z", vulnerabilities: []}}'
+	run -3 answer update --kev-url "$MOCK"
+	assert_contains "$output" 'names no bug of Linux'
+	expect .exploited_list '"2031-01-05"'
+	jq -c '{schema: "sandgauge.store/1"} + .' "$SANDGAUGE_STORE" >rows.jsonl
+	assert_valid rows.jsonl
+}
+
+@test "a store with blank lines opens" {
+	answer cves --store "$SAMPLES/formats/store-1.jsonl"
+	{ echo && sed '2s/$/\n \t/' "$SAMPLES/formats/store-1.jsonl" && printf '\r\n \n'; } >spaced.jsonl
+	sandgauge cves --store spaced.jsonl --json | cmp - out.json
 }

@@ -1,17 +1,52 @@
-"""advisory_services.py DIRECTORY: a stand-in on loopback for OSV, NVD, GitHub and CVE Services.
+"""advisory_services.py DIRECTORY: a stand-in on loopback for the services that `update` asks.
 
 It writes its port to DIRECTORY/port and each request to DIRECTORY/requests. DIRECTORY/script holds
 one reply a line, {"when": TEXT, "status", "headers", "body" or "file", "cut", "hang"}: the first
 whose TEXT is in the request's line or body is sent, once. Other requests find nothing.
+A request that the service's published description does not allow is refused, whatever the script.
 """
 import json
+import re
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 DIRECTORY = Path(sys.argv[1])
 USED = set()
+PAGE = "[1-9][0-9]?|100"
+# For each path: its method, and the values that each of its parameters may take.
+SERVED = {
+    "/v1/query": ("POST", {}),
+    "/rest/json/cves/2.0": ("GET", {
+        "keywordSearch": ".+", "virtualMatchString": "cpe:2.3:.+", "startIndex": "[0-9]+",
+        "resultsPerPage": "1?[0-9]{1,3}|2000"}),
+    "/repos/[^/]+/[^/]+/security-advisories": ("GET", {
+        "state": "triage|draft|published|closed", "sort": "created|updated|published",
+        "direction": "asc|desc", "before": ".+", "after": ".+", "per_page": PAGE}),
+    "/repos/[^/]+/[^/]+/releases": ("GET", {"per_page": PAGE, "page": "[0-9]+"}),
+    "/api/cve/CVE-[0-9]{4}-[0-9]{4,19}": ("GET", {}),
+    "/known_exploited_vulnerabilities.json": ("GET", {}),
+}
+
+
+def is_osv_query(query):
+    package = query.get("package", {})
+    return set(query) <= {"package", "page_token"} and set(package) == {"name", "ecosystem"}
+
+
+def refusal(method, path, sent):
+    url = urlsplit(path)
+    for pattern, (allowed, parameters) in SERVED.items():
+        if not re.fullmatch(pattern, url.path):
+            continue
+        valid = all(re.fullmatch(parameters.get(name, "(?!)"), value)
+                    for name, value in parse_qsl(url.query, keep_blank_values=True))
+        if valid and method == allowed and (method == "GET" or is_osv_query(json.loads(sent))):
+            return None
+        return {"status": 422, "body": {"message": "Validation Failed"}}
+    return {"status": 404}
 
 
 def nothing(path):
@@ -38,7 +73,7 @@ class Handler(BaseHTTPRequestHandler):
         request = f"{self.command} {self.path} {sent}"
         with (DIRECTORY / "requests").open("a") as log:
             print(request, self.headers.get("Authorization"), self.headers.get("apiKey"), file=log)
-        reply = scripted(request) or nothing(self.path)
+        reply = refusal(self.command, self.path, sent) or scripted(request) or nothing(self.path)
         if reply.get("hang"):
             threading.Event().wait()
         body = json.dumps(reply.get("body", {})).encode()

@@ -214,11 +214,16 @@ static void the_built_in_facts_hang_together(void **state)
 
 		history_build(&database, engine, date_from_iso("2026-08-22"), &history);
 		vec_each(advisory, &history.advisories) {
+			/* A changelog names the fix, and not where the flaw began. */
+			if (advisory->engine != engine ||
+			    advisory->disclosed_by == SOURCE_CHANGELOG)
+				continue;
 			if (!advisory->disclosed || !advisory->fixes.count)
 				unit_fail(advisory->id, "lacks a date or a fix", __FILE__,
 					  __LINE__);
 			vec_each(fix, &advisory->fixes)
-				assert_int_not_equal(fix->date, DAY_UNKNOWN);
+				assert_true(fix->date ||
+					    database.engines[engine_index(engine)].releases_sparse);
 			vec_each(release, &history.releases)
 				if (release->version.stage == STAGE_FINAL &&
 				    exposure_upstream(advisory, &release->version).affected ==
@@ -228,7 +233,7 @@ static void the_built_in_facts_hang_together(void **state)
 						  __FILE__, __LINE__);
 		}
 	}
-	assert_string_equal(date_format(store_built_in_date()).text, "2026-05-20");
+	assert_string_equal(date_format(store_built_in_date()).text, "2026-12-17");
 }
 
 int main(void)

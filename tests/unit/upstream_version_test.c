@@ -72,6 +72,9 @@ static void spellings_of_one_version_are_equal(void **state)
 		{ "runc", "V1.2.3", " 1.2.3\n" },
 		{ "runc", "1.2.0-rc-1", "1.2.0~rc1+ds1-2" },
 		{ "runc", "1.1.12", "4:1.1.12-1.el9_3" },
+		{ "runc", "1.0.0-rc92", "1.0.0-70.rc92.module+el8" },
+		{ "runc", "1.0.0-dev", "1.0.0-104.dev.gitc1485a1.fc31" },
+		{ "codex", "0.39.0", "rust-v0.39.0" },
 		{ "runc", "1.1.5", "1.1.5+ds1-1+deb12u1" },
 		{ "cloud-hypervisor", "44", "v44.0.0" },
 		{ "gvisor", "release-20221219.0", "0.0~20221219.0-2+b3" },
@@ -97,6 +100,7 @@ static void forks_and_nonsense_are_not_placed(void **state)
 	assert_true(parsed("firecracker", "v1.14.1_458ca91").forked);
 	assert_true(parsed("firecracker", "1.14.1-458ca91").forked);
 	assert_true(parsed("runc", "1.3.0-acme").forked);
+	assert_true(parsed("runc", "1.0.0-84.rhaos4.6.git7116f03.el8").forked);
 	assert_true(parsed("runc", "1.3.3-1+really1.1.5").forked);
 	assert_true(parsed("libkrun", "0.1.32").forked);
 	assert_false(parsed("libkrun", "0.1.8").forked);
@@ -187,9 +191,23 @@ static void version_3_vectors_are_scored(void **state)
 	assert_int_equal(cvss_base_score("CVSS:4.0/AV:N"), SCORE_UNKNOWN);
 }
 
+static void rpm_versions_rise_by_rpms_rules(void **state)
+{
+	static const char *const rising[] = { "1.0~rc1-1.el9", "1.0-1.el9",   "1.0-1.el9_2",
+					      "1.0-1.el9.10",  "1.0-1.1.el9", "1.0-10.el9",
+					      "1.0^1-1.el9",   "1.0a-1.el9",  "1.0.1-1.el9" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rising); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(rising); j++)
+			assert_int_equal(
+				compare_values(package_version_compare(rising[i], rising[j]), 0),
+				compare_values(i, j));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rpm_versions_rise_by_rpms_rules),
 		cmocka_unit_test(each_scheme_is_ordered),
 		cmocka_unit_test(spellings_of_one_version_are_equal),
 		cmocka_unit_test(forks_and_nonsense_are_not_placed),

@@ -27,26 +27,37 @@ int public_record_check(const struct audit_settings *settings, bool chosen)
 }
 
 /* A package of this host is judged by its whole version, its changelog and its distribution. */
-static void place_subject(const struct subject *subject, struct query *query)
+static void place(struct installation *installation, const struct engine *engine,
+		  const char *version, const struct engine_identity *identity)
 {
-	const struct engine_identity *identity = &subject->identity;
-	struct installation *installation = &query->installation;
 	struct version detected, packaged;
 
-	if (!version_parse(query->engine, subject->version, &detected) ||
-	    !version_parse(query->engine, identity->package_version, &packaged) ||
-	    packaged.forked || version_compare(&detected, &packaged) != 0) {
-		installation_init(installation, query->engine, subject->version);
-		installation_find_changelog(installation, query->engine,
-					    query->engine->package_on_host);
+	if (!version_parse(engine, version, &detected) ||
+	    !version_parse(engine, identity->package_version, &packaged) || packaged.forked ||
+	    version_compare(&detected, &packaged) != 0) {
+		installation_init(installation, engine, version);
+		installation_find_changelog(installation, engine, engine->package_on_host);
 		return;
 	}
-	installation_init(installation, query->engine, identity->package_version);
-	installation_find_changelog(installation, query->engine, identity->package);
+	installation_init(installation, engine, identity->package_version);
+	installation_find_changelog(installation, engine, identity->package);
 	if (!installation->distribution || !strchr(installation->distribution, ':')) {
 		free(installation->distribution);
 		installation->distribution = distribution_of_host();
 	}
+}
+
+static void place_subject(const struct subject *subject, struct query *query)
+{
+	struct installation *installation = &query->installation;
+
+	place(installation, query->engine, subject->version, &subject->identity);
+	if (query->engine->runs_on && *subject->beneath.version) {
+		installation->beneath = xnew(struct installation);
+		place(installation->beneath, engine_by_name(query->engine->runs_on),
+		      subject->beneath.version, &subject->beneath);
+	}
+	installation_check_released(installation, &query->database);
 }
 
 day_t public_record_pinned_since(const struct audit_settings *settings)
@@ -67,8 +78,8 @@ int public_record_load(struct audit *audit)
 	if (!query.engine)
 		return fail_host(ENOTSUP, "the engine is unknown; give --engine");
 	TRY(parse_day("--as-of", audit->settings->as_of, &query.as_of));
-	place_subject(&audit->subject, &query);
 	TRY(store_load_all(NULL, &query.database));
+	place_subject(&audit->subject, &query);
 	audit->query = xnew(struct query);
 	*audit->query = take(query);
 	return 0;

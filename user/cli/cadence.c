@@ -55,6 +55,7 @@ static int run(const void *given, const struct invocation *call)
 		TRY(pin_history_read(&settings->pin, query.engine, query.as_of, &log));
 		installation_init(&query.installation, query.engine,
 				  log.changes.items[log.changes.count - 1].version);
+		installation_check_released(&query.installation, &query.database);
 	}
 	cadence_compute(&query, &cadence);
 	if (query.installation.text || settings->pinned_since)

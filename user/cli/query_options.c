@@ -47,6 +47,21 @@ static const struct engine *only_engine(const struct query *query)
 	return only;
 }
 
+static int place_beneath(const struct query_options *options, struct installation *installation)
+{
+	const struct engine *engine = engine_by_name(installation->engine->runs_on);
+
+	if (!engine)
+		return fail_input(EINVAL, "--runs-on: %s runs on no other engine",
+				  installation->engine->title);
+	TRY(installation_check_text(engine, options->runs_on));
+	installation->beneath = xnew(struct installation);
+	installation_init(installation->beneath, engine, options->runs_on);
+	if (!options->from.count)
+		installation_find_changelog(installation->beneath, engine, engine->package_on_host);
+	return 0;
+}
+
 static int place_version(const struct query_options *options, struct query *query)
 {
 	struct installation *installation = &query->installation;
@@ -54,12 +69,18 @@ static int place_version(const struct query_options *options, struct query *quer
 
 	TRY(installation_check_text(engine, options->version));
 	installation_init(installation, engine, options->version);
+	if (options->runs_on)
+		TRY(place_beneath(options, installation));
+	if (options->devices && !streq(engine->id, "qemu"))
+		return fail_input(EINVAL,
+				  "--devices: only QEMU's advisories are told apart by device");
+	installation->devices = options->devices ? xstrdup(options->devices) : NULL;
 	if (options->distribution) {
 		free(installation->distribution);
 		installation->distribution = distribution_from_ecosystem(options->distribution);
 		if (!installation->distribution)
-			return fail_input(EINVAL, "--distro is debian, ubuntu or alpine and its "
-						  "release's number, as in debian:12");
+			return fail_input(EINVAL, "--distro is " DISTRIBUTION_NAMES
+						  " and its release's number, as in debian:12");
 	}
 	if (options->changelog)
 		return installation_load_changelog(installation, engine, options->changelog);
@@ -72,15 +93,19 @@ int query_open(const struct query_options *options, struct query *query)
 {
 	query->as_of = options->as_of ?: date_today();
 	query->engine = options->engine;
-	if (!options->version && (options->distribution || options->changelog))
-		return fail_input(EINVAL, "--distro and --changelog need --version");
+	if (!options->version &&
+	    (options->distribution || options->changelog || options->runs_on || options->devices))
+		return fail_input(EINVAL,
+				  "--distro, --changelog, --runs-on and --devices need --version");
 	TRY(load_database(options, &query->database));
 	if (!options->version)
 		return 0;
 	query->engine = only_engine(query);
 	if (!query->engine)
 		return fail_input(EINVAL, "--version needs --engine");
-	return place_version(options, query);
+	TRY(place_version(options, query));
+	installation_check_released(&query->installation, &query->database);
+	return 0;
 }
 
 void describe_engines(FILE *out)

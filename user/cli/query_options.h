@@ -6,7 +6,7 @@
 
 struct query_options {
 	const struct engine *engine;
-	const char *version, *distribution, *changelog, *store;
+	const char *version, *distribution, *changelog, *store, *runs_on, *devices;
 	day_t as_of;
 	string_list from;
 };
@@ -27,7 +27,11 @@ extern const struct option_type option_date;   /* day_t */
 	{ "distro", 0, "NAME:RELEASE", &option_text, QUERY_FIELD(distribution), \
 	  "whose build it is, such as ubuntu:24.04 (default: as the version's suffix says)" }, \
 	{ "changelog", 0, "FILE", &option_text, QUERY_FIELD(changelog), \
-	  "that package's Debian changelog (default: this host's, if it has that build)" }, \
+	  "that package's Debian or RPM changelog (default: this host's, if it has that build)" }, \
+	{ "runs-on", 0, "VERSION", &option_text, QUERY_FIELD(runs_on), \
+	  "for srt and Codex, the version of the bubblewrap beneath (default: unknown)" }, \
+	{ "devices", 0, "NAME[,NAME]", &option_text, QUERY_FIELD(devices), \
+	  "for QEMU, all the devices and back ends of the VM, or none (default: any)" }, \
 	{ "as-of", 0, "DATE", &option_date, QUERY_FIELD(as_of), \
 	  "answer as on that day, YYYY-MM-DD (default: today)" }, \
 	{ "from", 0, "FILE|DIR", &option_texts, QUERY_FIELD(from), \

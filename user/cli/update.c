@@ -1,5 +1,3 @@
-#include <ctype.h>
-
 #include "base/clock.h"
 #include "base/document.h"
 #include "cli/command.h"
@@ -23,9 +21,9 @@ static const struct option_spec options[] = {
 	  "fetch only this engine; with --from, whose a release list is" },
 	{ "store", 0, "FILE", &option_text, REQUEST(store), STORE_HELP },
 	{ "distro", 0, "NAME", &option_text, offsetof(struct settings, distribution),
-	  "also fetch what debian, ubuntu or alpine says of its packages" },
+	  "also fetch what " DISTRIBUTION_NAMES " says of its packages" },
 	{ "skip", 0, "SERVICE[,SERVICE]", &option_words, offsetof(struct settings, skip),
-	  "leave out osv, nvd, github or cve; the facts then stay as stale as they were" },
+	  "leave out osv, nvd, github, cve or kev; the facts then stay as stale as they were" },
 	{ "osv-url", 0, "URL", &option_text, SERVICES(urls[REMOTE_OSV]),
 	  "OSV's base URL (or SANDGAUGE_OSV_URL)" },
 	{ "nvd-url", 0, "URL", &option_text, SERVICES(urls[REMOTE_NVD]),
@@ -34,6 +32,8 @@ static const struct option_spec options[] = {
 	  "the GitHub API's (or SANDGAUGE_GITHUB_URL)" },
 	{ "cve-url", 0, "URL", &option_text, SERVICES(urls[REMOTE_CVE]),
 	  "that of CVE Services (or SANDGAUGE_CVE_URL)" },
+	{ "kev-url", 0, "URL", &option_text, SERVICES(urls[REMOTE_KEV]),
+	  "that of the folder with CISA's catalog (or SANDGAUGE_KEV_URL)" },
 	{ "nvd-interval", 0, "DURATION", &option_duration, SERVICES(nvd_interval),
 	  "the pause between requests to NVD (default: as it asks; none for a mirror)" },
 	{ "attempts", 0, "N", &option_count, SERVICES(attempts),
@@ -50,19 +50,7 @@ static int parse_service(const char *name, unsigned int *services)
 			*services |= 1U << id;
 			return 0;
 		}
-	return fail_input(EINVAL, "--skip: '%.40s' is not osv, nvd, github or cve", name);
-}
-
-/* OSV answers for all of a distribution's releases under its capitalised name. */
-static int parse_distribution(const char *text, char **ecosystem)
-{
-	*ecosystem = distribution_from_ecosystem(text);
-	if (!*ecosystem)
-		return fail_input(EINVAL, "--distro: '%.40s' is not debian, ubuntu or alpine",
-				  text);
-	*strchrnul(*ecosystem, ':') = '\0';
-	**ecosystem = toupper(**ecosystem);
-	return 0;
+	return fail_input(EINVAL, "--skip: '%.40s' is not osv, nvd, github, cve or kev", name);
 }
 
 static int run(const void *given, const struct invocation *call)
@@ -71,13 +59,13 @@ static int run(const void *given, const struct invocation *call)
 	struct update_request request = settings->request;
 	autoupdate struct update update = { 0 };
 	struct json_writer json = { .out = call->out };
-	autofree char *ecosystem = NULL;
 
 	vec_each(name, &settings->skip)
 		TRY(parse_service(*name, &request.plan.skipped));
-	if (settings->distribution)
-		TRY(parse_distribution(settings->distribution, &ecosystem));
-	request.plan.distribution = ecosystem;
+	request.plan.distribution = distribution_ecosystem(settings->distribution);
+	if (settings->distribution && !request.plan.distribution)
+		return fail_input(EINVAL, "--distro: '%.40s' is not " DISTRIBUTION_NAMES,
+				  settings->distribution);
 	request.paths = &settings->from;
 	TRY(update_run(&request, &update));
 	if (call->json) {
@@ -87,7 +75,9 @@ static int run(const void *given, const struct invocation *call)
 	} else {
 		update_print(call->out, &update);
 	}
-	return STATUS_DONE;
+	vec_each(failure, &update.failures)
+		notice("not updated: %s", *failure);
+	return update.failures.count ? STATUS_HOST_CANNOT : STATUS_DONE;
 }
 
 static const struct command update_command = {
@@ -97,8 +87,9 @@ static const struct command update_command = {
 	.usage = "[--engine ENGINE] [--distro NAME]\n"
 		 "--from FILE|DIR...",
 	.description =
-		"Fetches from OSV, NVD, GitHub and CVE Services into a store that `cves`, `cadence` and\n"
-		"`audit` read beside the built-in facts. The store is replaced whole or not at all.\n"
+		"Fetches from OSV, NVD, GitHub, CVE Services and CISA into a store that `cves`, `cadence`\n"
+		"and `audit` read beside the built-in facts. An engine that cannot be fetched stays as it\n"
+		"was; the others are stored, and the exit status is 3.\n"
 		"GITHUB_TOKEN and NVD_API_KEY raise the rate limits, and https_proxy is honoured.\n"
 		"This product uses the NVD API but is not endorsed or certified by the NVD.",
 	.examples = "# Everything\n"

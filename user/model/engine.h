@@ -69,7 +69,8 @@ struct engine {
 	const char *cpe;		   /* VENDOR:PRODUCT, or NULL */
 	const char *keyword;		   /* for NVD's search */
 	const char *ecosystem, *package;   /* in OSV, or NULL */
-	const char *source_package;	   /* in distributions, or NULL */
+	const char *source_packages[2];	   /* in distributions */
+	bool shared_id; /* other products go by its id too, so a feed must use another name */
 
 	/* How many leading numbers of a version name its release branch; 0 for a single line. */
 	int branch_numbers;

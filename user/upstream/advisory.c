@@ -176,8 +176,10 @@ static void find_coverage(const struct database *database, const grouped_records
 	const struct engine_survey *own = &database->engines[engine_index(history->engine)];
 	struct coverage *coverage = &history->coverage;
 
-	coverage->through = own->surveyed;
-	coverage->stale = is_stale(own->surveyed, history->as_of);
+	coverage->through = own->searched > own->surveyed ? own->searched : own->surveyed;
+	coverage->stale = is_stale(coverage->through, history->as_of);
+	coverage->searched_only =
+		own->searched > own->surveyed && is_stale(own->surveyed, history->as_of);
 	vec_each(id, &own->missing) {
 		bool found = false;
 
@@ -186,14 +188,14 @@ static void find_coverage(const struct database *database, const grouped_records
 		if (!found)
 			*vec_push(&coverage->missing) = *id;
 	}
-	if (!own->surveyed && !grouped->count && !database->only_files)
+	if (!coverage->through && !grouped->count && !database->only_files)
 		coverage->status = COVERAGE_NOT_COLLECTED;
-	else if (!own->surveyed || coverage->missing.count)
+	else if (!own->surveyed || coverage->missing.count || coverage->searched_only)
 		coverage->status = COVERAGE_PARTIAL;
 }
 
-void history_build(const struct database *database, const struct engine *engine, day_t as_of,
-		   struct history *history)
+static void build_own(const struct database *database, const struct engine *engine, day_t as_of,
+		      struct history *history)
 {
 	const struct engine_survey *own = &database->engines[engine_index(engine)];
 	autovec grouped_records grouped = { 0 };
@@ -213,6 +215,36 @@ void history_build(const struct database *database, const struct engine *engine,
 	}
 	vec_sort(&history->advisories, compare_advisories);
 	find_coverage(database, &grouped, history);
+}
+
+/* The record of a layered engine is no more whole or fresh than that of either layer. */
+static void carry_over(struct history *history, struct history *beneath)
+{
+	struct coverage *coverage = &history->coverage;
+
+	vec_each(advisory, &beneath->advisories)
+		*vec_push(&history->advisories) = take(*advisory);
+	vec_sort(&history->advisories, compare_advisories);
+	vec_each(id, &beneath->coverage.missing)
+		*vec_push(&coverage->missing) = *id;
+	if (coverage->status != beneath->coverage.status)
+		coverage->status = COVERAGE_PARTIAL;
+	if (beneath->coverage.through < coverage->through)
+		coverage->through = beneath->coverage.through;
+	coverage->stale |= beneath->coverage.stale;
+	coverage->searched_only |= beneath->coverage.searched_only;
+}
+
+void history_build(const struct database *database, const struct engine *engine, day_t as_of,
+		   struct history *history)
+{
+	autohistory struct history beneath = { 0 };
+
+	build_own(database, engine, as_of, history);
+	if (!engine->runs_on)
+		return;
+	build_own(database, engine_by_name(engine->runs_on), as_of, &beneath);
+	carry_over(history, &beneath);
 }
 
 void history_free(struct history *history)
@@ -251,13 +283,17 @@ char *coverage_warning(const struct history *history)
 		return xstrdup("advisories not collected; `sandgauge update` fetches them");
 	if (!coverage->through)
 		return xstrdup("partial record, from imported files alone");
+	if (coverage->searched_only)
+		buffer_printf(&text, "partial record, from only some of the sources");
 	if (coverage->missing.count)
-		buffer_printf(&text, "partial record, without");
+		buffer_printf(&text, "%s, without", text.size ? "" : "partial record");
 	vec_each(id, &coverage->missing)
 		buffer_printf(&text, "%s %s", id == coverage->missing.items ? "" : ",", *id);
 	if (coverage->stale)
 		buffer_printf(&text, "%sstale facts, last surveyed on %s; run `sandgauge update`",
 			      text.size ? "; " : "", date_format(coverage->through).text);
+	else if (coverage->searched_only)
+		buffer_printf(&text, "; run `sandgauge update`");
 	return take(text.data);
 }
 

@@ -31,6 +31,7 @@ struct coverage {
 	enum coverage_status status;
 	day_t through;
 	bool stale;
+	bool searched_only; /* its newer part was not surveyed in full */
 	id_list missing;
 };
 
@@ -45,6 +46,7 @@ struct history {
 
 #define autohistory scoped(history_free)
 
+/* With the advisories of the engine that it runs on, if any. */
 void history_build(const struct database *database, const struct engine *engine, day_t as_of,
 		   struct history *history);
 void history_free(struct history *history);

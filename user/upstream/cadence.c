@@ -74,8 +74,10 @@ static void compute_engine(const struct query *query, const struct engine *engin
 	vec_each(advisory, &own->history.advisories) {
 		struct lag lag = { advisory, advisory_earliest_fix(advisory, &no_version) };
 
+		if (advisory->engine != engine)
+			continue;
 		if (lag.fix && lag.fix->date && advisory->disclosed &&
-		    !advisory->predates_releases) {
+		    advisory->disclosed_by != SOURCE_CHANGELOG && !advisory->predates_releases) {
 			lag.measured = true;
 			lag.days = lag.fix->date - advisory->disclosed;
 		}
@@ -109,14 +111,15 @@ static void find_exposures(struct pin *pin, const struct history *history,
 {
 	vec_each(advisory, &history->advisories) {
 		struct exposure exposure = exposure_of(advisory, installation);
-		const struct release *first =
-			advisory_earliest_fix(advisory, &installation->version);
+		const struct version *version =
+			&installation_of(installation, advisory->engine)->version;
+		const struct release *first = advisory_earliest_fix(advisory, version);
 
 		if (exposure.affected == ANSWER_UNKNOWN)
 			*vec_push(&pin->undecided) = advisory->id;
 		if (exposure.affected == ANSWER_YES)
 			*vec_push(&pin->exposed) = (struct pin_exposure){
-				advisory, advisory_nearest_fix(advisory, &installation->version),
+				advisory, advisory_nearest_fix(advisory, version),
 				first && first->date > advisory->disclosed ? first->date
 									   : advisory->disclosed,
 				exposure.declined
@@ -224,10 +227,8 @@ int cadence_judge_pin(struct cadence *cadence, day_t since, struct pin_history *
 	if (version_is_set(&installation->version))
 		pin->verdict = judge(pin, history);
 	else
-		pin->verdict = conclude(
-			pin, PIN_OPAQUE,
-			xstrdup(installation->text ? "the version cannot be placed among upstream's"
-						   : "the version is unknown"));
+		pin->verdict =
+			conclude(pin, PIN_OPAQUE, xstrdup(installation_obstacle(installation)));
 	return 0;
 }
 

@@ -21,6 +21,8 @@ struct classification {
 	const char *qualifier; /* "potential", "limited" or NULL */
 	const char *source;    /* "paper" or "model-labelled"; NULL where unclassified */
 	const char *pattern;   /* or NULL */
+	/* What a VM must have to be open to it: words of a command line, with | between them. */
+	const char *device;
 };
 
 extern const struct classification no_classification;

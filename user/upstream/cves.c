@@ -24,12 +24,19 @@ static void add_row(const struct cves *cves, struct engine_cves *own,
 
 	if (advisory->disclosed)
 		row.in_window = advisory->disclosed >= cves->from ? ANSWER_YES : ANSWER_NO;
+	if (row.exposure.basis == BASIS_LACKS_DEVICE) {
+		own->lacking++;
+		*vec_push(&own->rows) = row;
+		return;
+	}
 	own->count += row.in_window == ANSWER_YES;
 	own->classes[impact] += row.in_window == ANSWER_YES;
 	own->undated += row.in_window == ANSWER_UNKNOWN;
 	own->undecided += row.exposure.affected == ANSWER_UNKNOWN;
 	if (row.exposure.affected == ANSWER_YES) {
-		row.fix = advisory_nearest_fix(advisory, &installation->version);
+		row.fix = advisory_nearest_fix(
+			advisory, &installation_of(installation, advisory->engine)->version);
+		own->exposed_beneath += advisory->engine != own->history.engine;
 		own->exposed++;
 		own->exposed_escape += impact == IMPACT_ESCAPE;
 	}
@@ -78,7 +85,8 @@ static void find_patterns(struct engine_cves *own)
 static bool is_clear_of_all(const struct history *history, const struct version *version)
 {
 	vec_each(advisory, &history->advisories)
-		if (exposure_upstream(advisory, version).affected != ANSWER_NO)
+		if (advisory->engine == history->engine &&
+		    exposure_upstream(advisory, version).affected != ANSWER_NO)
 			return false;
 	return true;
 }
@@ -103,7 +111,7 @@ static void compute_engine(const struct cves *cves, const struct engine *engine,
 	vec_each(advisory, &own->history.advisories)
 		add_row(cves, own, advisory);
 	find_patterns(own);
-	if (own->exposed)
+	if (own->exposed && !own->exposed_beneath)
 		own->upgrade_to = find_upgrade(&own->history, &query->installation.version);
 	if (own->history.coverage.status == COVERAGE_NOT_COLLECTED)
 		own->signal = SIGNAL_NOT_COLLECTED;
@@ -155,8 +163,7 @@ char *cves_gate(const struct cves *cves, unsigned int impacts)
 	scoped(string_list_free) string_list causes = { 0 };
 
 	if (installation->text && !version_is_set(&installation->version))
-		return xasprintf("%s cannot be placed among upstream's versions",
-				 installation->text);
+		return xasprintf("%s: %s", installation->text, installation_obstacle(installation));
 	impacts |= 1U << IMPACT_UNCLASSIFIED;
 	vec_each(own, &cves->engines) {
 		if (own->signal == SIGNAL_NOT_COLLECTED)

@@ -34,6 +34,8 @@ struct engine_cves {
 
 	/* Of the installed version, at any age. */
 	size_t exposed, exposed_escape, undecided;
+	size_t exposed_beneath; /* of `exposed`, through the engine that it runs on */
+	size_t lacking; /* advisories that need a device which it lacks, and are in no count */
 	const struct release *upgrade_to;
 };
 

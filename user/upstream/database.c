@@ -8,10 +8,15 @@
 #define LIST_LIMIT 256
 
 const char *const source_names[SOURCE_COUNT] = {
-	[SOURCE_CVE] = "cve.org", [SOURCE_CVE_ADP] = "cve.org-adp",
-	[SOURCE_NVD] = "nvd",	  [SOURCE_GITHUB] = "github",
-	[SOURCE_OSV] = "osv",	  [SOURCE_PAPER] = "paper",
-	[SOURCE_GIT] = "git",	  [SOURCE_MODEL] = "model-labelled",
+	[SOURCE_CVE] = "cve.org",
+	[SOURCE_CVE_ADP] = "cve.org-adp",
+	[SOURCE_NVD] = "nvd",
+	[SOURCE_GITHUB] = "github",
+	[SOURCE_OSV] = "osv",
+	[SOURCE_PAPER] = "paper",
+	[SOURCE_GIT] = "git",
+	[SOURCE_MODEL] = "model-labelled",
+	[SOURCE_CHANGELOG] = "changelog",
 };
 
 void record_free(struct record *record)
@@ -111,6 +116,32 @@ void database_add_record(struct database *database, struct record *record)
 {
 	record->arrival = database->arrivals++;
 	*vec_push(&database->records) = take(*record);
+}
+
+void database_add_exploited(struct database *database, struct exploited_list *edition)
+{
+	if (edition->date && edition->date >= database->exploited.date) {
+		string_list_free(&database->exploited.ids);
+		database->exploited = take(*edition);
+	}
+	string_list_free(&edition->ids);
+}
+
+void database_absorb(struct database *database, struct database *from)
+{
+	vec_each(record, &from->records)
+		database_add_record(database, record);
+	engine_each(engine) {
+		struct engine_survey *own = &database->engines[engine_index(engine)];
+		const struct engine_survey *fresh = &from->engines[engine_index(engine)];
+
+		vec_each(release, &fresh->releases)
+			*vec_push(&own->releases) = *release;
+		own->releases_through = fresh->releases_through ?: own->releases_through;
+		own->surveyed = fresh->surveyed ?: own->surveyed;
+	}
+	database_add_exploited(database, &from->exploited);
+	database_free(from);
 }
 
 bool database_add_release(struct database *database, const struct engine *engine, const char *tag,
@@ -243,6 +274,7 @@ void database_free(struct database *database)
 		vec_free(&engine->releases);
 		string_list_free(&engine->missing);
 	}
+	string_list_free(&database->exploited.ids);
 	*database = (struct database){ 0 };
 }
 

@@ -15,8 +15,9 @@ enum source {
 	SOURCE_GITHUB,
 	SOURCE_OSV,
 	SOURCE_PAPER,
-	SOURCE_GIT,   /* the engine's own tags and release notes */
-	SOURCE_MODEL, /* read by a model from the prose or the links of a record */
+	SOURCE_GIT,	  /* the engine's own tags and release notes */
+	SOURCE_MODEL,	  /* read by a model from the prose or the links of a record */
+	SOURCE_CHANGELOG, /* a distribution's, whose date may lie long after the disclosure */
 	SOURCE_COUNT,
 };
 
@@ -77,13 +78,22 @@ typedef VEC(struct release) release_list;
 struct engine_survey {
 	release_list releases;
 	day_t surveyed;		/* when every source of advisories was last read in full */
+	day_t searched;		/* how far a later reading of only some of them went */
+	bool releases_sparse;	/* the list has every branch, but not every release on one */
 	day_t releases_through; /* when the list of releases was last known to be whole */
 	string_list missing;	/* advisories known to exist, which that survey lacked */
+};
+
+/* CISA's catalog of known exploited vulnerabilities, as far as it concerns Linux. */
+struct exploited_list {
+	day_t date;
+	string_list ids;
 };
 
 struct database {
 	VEC(struct record) records;
 	struct engine_survey engines[ENGINE_LIMIT];
+	struct exploited_list exploited;
 	size_t arrivals;
 	bool only_files; /* the user chose the records, so finding none is an answer */
 };
@@ -115,6 +125,10 @@ const char **id_list_find(const id_list *ids, const char *id);
 
 /* Takes what the record owns. */
 void database_add_record(struct database *database, struct record *record);
+/* Moves the records, releases and dates of `from` over, and empties it. */
+void database_absorb(struct database *database, struct database *from);
+/* An edition of the catalog replaces an older one. Takes what it owns. */
+void database_add_exploited(struct database *database, struct exploited_list *edition);
 /* False for a tag that is no upstream version. */
 bool database_add_release(struct database *database, const struct engine *engine, const char *tag,
 			  day_t date);

@@ -96,6 +96,7 @@ static void write_cve_row(struct json_writer *json, const struct cve_row *row)
 
 	json_open_object(json, NULL);
 	json_put_string(json, "id", advisory->id);
+	json_put_string(json, "engine", advisory->engine->id);
 	json_put_ids(json, "aliases", &advisory->aliases);
 	json_put_day(json, "disclosed", advisory->disclosed);
 	json_put_string(json, "disclosed_source",
@@ -104,6 +105,7 @@ static void write_cve_row(struct json_writer *json, const struct cve_row *row)
 	json_put_string(json, "qualifier", advisory->classification->qualifier);
 	json_put_string(json, "class_source", advisory->classification->source);
 	json_put_string(json, "pattern", advisory->classification->pattern);
+	json_put_string(json, "device", advisory->classification->device);
 	json_put_ids(json, "cwes", &advisory->cwes);
 	json_put_answer(json, "in_window", row->in_window);
 	put_cvss(json, advisory);
@@ -137,6 +139,13 @@ static void write_installed(struct json_writer *json, const struct installation 
 	json_put_measured(json, "exposed", collected && comparable, own->exposed);
 	json_put_measured(json, "exposed_escape", collected && comparable, own->exposed_escape);
 	json_put_measured(json, "undecided", collected, own->undecided);
+	if (own->history.engine->runs_on) {
+		json_open_row(json, "runs_on");
+		json_put_string(json, "engine", own->history.engine->runs_on);
+		json_put_string(json, "version",
+				installation->beneath ? installation->beneath->text : NULL);
+		json_close_object(json);
+	}
 	put_release(json, "upgrade_to", own->history.engine, own->upgrade_to);
 	json_close_object(json);
 }

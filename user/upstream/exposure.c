@@ -1,5 +1,7 @@
 #include "upstream/exposure.h"
 
+#include "upstream/package_version.h"
+
 /* One record's word on one version. Among records the later of these prevails. */
 enum claim {
 	CLAIM_NONE,
@@ -184,11 +186,36 @@ static bool speaks_of(const struct record *record, const struct installation *in
 		 record->distribution[strlen(ours)] == ':'));
 }
 
-struct exposure exposure_of(const struct advisory *advisory,
-			    const struct installation *installation)
+/* RHEL keeps several streams of a package, and a higher one may have got its fix later. */
+static bool has_package_fix(const struct record *record, const struct installation *installation)
 {
+	struct version fixed;
+
+	if (!record->package_fixed || !installation->version.packaged ||
+	    package_version_compare(installation->text, record->package_fixed) < 0)
+		return false;
+	return !package_version_is_rpm(record->package_fixed) ||
+	       (version_parse(installation->engine, record->package_fixed, &fixed) &&
+		version_compare(&fixed, &installation->version) == 0);
+}
+
+static bool lacks_device(const struct installation *installation, const char *needed)
+{
+	autofree char *words = needed && installation->devices ? xstrdup(needed) : NULL;
+
+	for (char *rest = words; rest;)
+		if (strcasestr(installation->devices, strsep(&rest, "|")))
+			return false;
+	return words;
+}
+
+struct exposure exposure_of(const struct advisory *advisory, const struct installation *layers)
+{
+	const struct installation *installation = installation_of(layers, advisory->engine);
 	struct exposure exposure = exposure_upstream(advisory, &installation->version);
 
+	if (lacks_device(installation, advisory->classification->device))
+		return (struct exposure){ ANSWER_NO, BASIS_LACKS_DEVICE };
 	if (exposure.affected == ANSWER_NO || !version_is_set(&installation->version))
 		return exposure;
 	if (string_list_has(&installation->backports, advisory->id))
@@ -198,8 +225,7 @@ struct exposure exposure_of(const struct advisory *advisory,
 
 		if (!speaks_of(record, installation))
 			continue;
-		if (record->package_fixed && installation->version.packaged &&
-		    package_version_compare(installation->text, record->package_fixed) >= 0)
+		if (has_package_fix(record, installation))
 			return (struct exposure){ ANSWER_NO, BASIS_DISTRIBUTION };
 		exposure.declined |= record->declined;
 	}
@@ -225,6 +251,7 @@ const char *basis_name(enum basis basis)
 		[BASIS_DISPUTED] = "disputed",
 		[BASIS_CHANGELOG] = "changelog",
 		[BASIS_DISTRIBUTION] = "distribution",
+		[BASIS_LACKS_DEVICE] = "lacks-device",
 	};
 
 	return names[basis];

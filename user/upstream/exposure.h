@@ -17,6 +17,7 @@ enum basis {
 	BASIS_DISPUTED,	 /* one source says yes and another no */
 	BASIS_CHANGELOG,
 	BASIS_DISTRIBUTION,
+	BASIS_LACKS_DEVICE,
 };
 
 struct exposure {
@@ -27,8 +28,7 @@ struct exposure {
 
 struct exposure exposure_upstream(const struct advisory *advisory, const struct version *version);
 /* The same, then what the distribution has done about it. */
-struct exposure exposure_of(const struct advisory *advisory,
-			    const struct installation *installation);
+struct exposure exposure_of(const struct advisory *advisory, const struct installation *layers);
 /* "upstream version", "changelog" or "distribution records". */
 const char *exposure_grounds(const struct history *history,
 			     const struct installation *installation);

@@ -2,37 +2,60 @@
 
 #include <ctype.h>
 
+#include "base/child.h"
+#include "base/clock.h"
 #include "base/file.h"
 
 #define DIGITS "0123456789"
 
 static char *distribution_name(const char *family, const char *release)
 {
-	int length = release ? strspn(release, DIGITS ".") : 0;
+	int length = release ? strspn(release, streq(family, "rhel") ? DIGITS : DIGITS ".") : 0;
 
 	return length ? xasprintf("%s:%.*s", family, length, release) : xstrdup(family);
 }
 
-/* OSV writes "Debian:12", "Ubuntu:24.04:LTS" and "Alpine:v3.20". */
+/* Of two spellings that begin alike, the longer comes first. */
+static const struct family {
+	const char *spelling, *name, *ecosystem;
+} families[] = {
+	{ "debian", "debian", "Debian" },     { "ubuntu", "ubuntu", "Ubuntu" },
+	{ "alpine", "alpine", "Alpine" },     { "red hat:enterprise_linux", "rhel", "Red Hat" },
+	{ "red hat", "rhel", "Red Hat" },     { "redhat", "rhel", "Red Hat" },
+	{ "rhel", "rhel", "Red Hat" },	      { "centos", "rhel", "Red Hat" },
+	{ "oracle", "rhel", "Red Hat" },      { "ol", "rhel", "Red Hat" },
+	{ "almalinux", "rhel", "AlmaLinux" }, { "rocky linux", "rhel", "Rocky Linux" },
+	{ "rocky", "rhel", "Rocky Linux" },
+};
+
+static const struct family *find_family(const char *text)
+{
+	array_each(family, families)
+		if (text && strncasecmp(text, family->spelling, strlen(family->spelling)) == 0 &&
+		    !isalpha((unsigned char)text[strlen(family->spelling)]))
+			return family;
+	return NULL;
+}
+
+const char *distribution_ecosystem(const char *name)
+{
+	return find_family(name) ? find_family(name)->ecosystem : NULL;
+}
+
+/* OSV writes "Ubuntu:24.04:LTS", "Alpine:v3.20" and "Red Hat:enterprise_linux:9::appstream". */
 char *distribution_from_ecosystem(const char *ecosystem)
 {
-	static const char *const families[] = { "debian", "ubuntu", "alpine" };
+	const struct family *family = find_family(ecosystem);
+	const char *rest = family ? ecosystem + strlen(family->spelling) : NULL;
 
-	array_each(family, families) {
-		const char *rest;
-
-		if (!ecosystem || strncasecmp(ecosystem, *family, strlen(*family)) != 0)
-			continue;
-		rest = ecosystem + strlen(*family);
-		if (!*rest)
-			return xstrdup(*family);
+	if (!rest || !*rest)
+		return rest ? xstrdup(family->name) : NULL;
+	if (!isdigit((unsigned char)*rest))
 		rest += 1 + (rest[1] == 'v');
-		/* "Ubuntu:Pro:24.04" is another archive, with packages of its own. */
-		return isdigit((unsigned char)*rest) && strlen(rest) < 32
-			       ? distribution_name(*family, rest)
-			       : NULL;
-	}
-	return NULL;
+	/* "Ubuntu:Pro:24.04" is another archive, with packages of its own. */
+	return isdigit((unsigned char)*rest) && strlen(rest) < 32
+		       ? distribution_name(family->name, rest)
+		       : NULL;
 }
 
 char *distribution_from_version(const char *package_version)
@@ -40,6 +63,11 @@ char *distribution_from_version(const char *package_version)
 	const char *ubuntu = strstr(package_version, "ubuntu");
 	const char *debian = strstr(package_version, "+deb") ?: strstr(package_version, "~deb");
 
+	if (package_version_is_rpm(package_version)) {
+		const char *el = strstr(package_version, ".el") ?: strstr(package_version, "+el") ?: strstr(package_version, "_el");
+
+		return el ? distribution_name("rhel", el + strlen(".el")) : NULL;
+	}
 	if (!ubuntu)
 		return debian ? distribution_name("debian", debian + strlen("+deb")) : NULL;
 	/* 1.3.3-0ubuntu1~24.04.2 names its release; 1.1.12-0ubuntu3 does not. */
@@ -66,7 +94,21 @@ char *distribution_of_host(void)
 		else if (value && streq(key, "VERSION_ID"))
 			release = strtok_r(value, "\"'", &value);
 	}
+	if (find_family(family))
+		family = find_family(family)->name;
 	return family ? distribution_name(family, release) : NULL;
+}
+
+/* The version at the end of "* Tue May 18 2021 Packager <address> - 1.0.0-71.rc92". */
+static char *rpm_entry_version(char *line)
+{
+	size_t length = strlen(line);
+
+	while (length && strchr(" \t\r]", line[length - 1]))
+		line[--length] = '\0';
+	while (length && !strchr(" >[", line[length - 1]))
+		length--;
+	return line + length + (line[length] == '-');
 }
 
 /* The version in "runc (1.1.5+ds1-1) unstable; urgency=medium", or NULL for any other line. */
@@ -74,6 +116,8 @@ static char *entry_version(char *line)
 {
 	char *open = strstr(line, " ("), *close = open ? strchr(open, ')') : NULL;
 
+	if (*line == '*')
+		return rpm_entry_version(line);
 	if (!isalnum((unsigned char)*line) || !close)
 		return NULL;
 	*close = '\0';
@@ -119,14 +163,23 @@ static void read_item(struct buffer *item, string_list *seen, string_list *mende
 	buffer_free(item);
 }
 
-/* A rebuild adds "+b3" and has no entry of its own. */
+static bool begins_item(const char *line)
+{
+	return *line == '-' || line[strspn(line, " \t")] == '*';
+}
+
+/* A Debian rebuild adds "+b3" and has no entry of its own. An RPM's entry lacks the ".el9". */
 static bool is_same_build(const char *entry, const char *version)
 {
 	const char *plus = strrchr(version, '+');
 	bool rebuilt = plus && plus[1] == 'b' && !plus[2 + strspn(plus + 2, DIGITS)];
 	autofree char *source =
 		xstrndup(version, rebuilt ? (size_t)(plus - version) : strlen(version));
+	const char *ours = version_after_epoch(version), *listed = version_after_epoch(entry);
 
+	if (package_version_is_rpm(version) && strchr(listed, '-') && starts_with(ours, listed) &&
+	    ours[strlen(listed)] == '.' && isalpha((unsigned char)ours[strlen(listed) + 1]))
+		return true;
 	return package_version_compare(entry, source) == 0 ||
 	       package_version_compare(entry, version) == 0;
 }
@@ -144,7 +197,7 @@ int changelog_backports(char *text, const struct engine *engine, const char *ver
 		char *line = strsep(&text, "\n");
 		const char *entry = entry_version(line);
 
-		if (entry || line[strspn(line, " \t")] == '*')
+		if (entry || begins_item(line))
 			read_item(&item, &seen, ids);
 		if (!entry && found)
 			buffer_printf(&item, " %s", line + strspn(line, " \t"));
@@ -156,6 +209,31 @@ int changelog_backports(char *text, const struct engine *engine, const char *ver
 	}
 	read_item(&item, &seen, ids);
 	return found ? 0 : fail_input(ESTALE, "it has no entry for %.100s", version);
+}
+
+/* A kernel's changelog is megabytes of one-line items, newest first. */
+bool changelog_mends(const char *text, const char *id)
+{
+	for (const char *at = text; (at = strstr(at, id)); at++) {
+		const char *start = memrchr(text, '\n', at - text) ?: text;
+		autofree char *line = xstrndup(start, strchrnul(at, '\n') - start);
+
+		if (!isdigit((unsigned char)at[strlen(id)]))
+			return !casts_doubt(line);
+	}
+	return false;
+}
+
+int changelog_of_rpm(const char *package, struct buffer *text)
+{
+	const struct child_spec rpm = { .argv = ARGV("rpm", "-q", "--changelog", "--", package),
+					.timeout = 10 * SECOND,
+					.output_limit = DOCUMENT_SIZE_LIMIT };
+	scoped(child_result_free) struct child_result result = { 0 };
+
+	TRY(child_run_checked(&rpm, &result));
+	*text = take(result.out);
+	return 0;
 }
 
 int changelog_load(const char *path, const struct engine *engine, const char *version,

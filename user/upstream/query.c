@@ -1,6 +1,6 @@
 #include "upstream/query.h"
 
-static bool has_database(const struct database *database, const struct engine *engine)
+static bool has_facts(const struct database *database, const struct engine *engine)
 {
 	vec_each(record, &database->records)
 		if (record->engine == engine)
@@ -12,10 +12,10 @@ bool query_covers(const struct query *query, const struct engine *engine)
 {
 	if (query->engine)
 		return engine == query->engine;
-	if (!query->database.only_files || has_database(&query->database, engine))
+	if (!query->database.only_files || has_facts(&query->database, engine))
 		return true;
 	engine_each(other)
-		if (has_database(&query->database, other))
+		if (has_facts(&query->database, other))
 			return false;
 	return true;
 }

@@ -14,6 +14,7 @@
 #include "upstream/store_rows.h"
 
 #define SCHEMA_PREFIX "sandgauge.store/"
+#define BLANKS " \t\r\n"
 #define FILE_NAME "sandgauge/upstream.jsonl"
 #define SYSTEM_STORE "/var/lib/" FILE_NAME
 #define STORE_SIZE_LIMIT ((size_t)1 << 30)
@@ -37,7 +38,8 @@ int store_read_text(const char *text, size_t size, struct database *database, si
 	size_t lines = 0, before = database->records.count;
 	uint64_t rows = 0;
 
-	if (!size)
+	text += size ? strspn(text, BLANKS) : 0;
+	if (text >= end)
 		return fail_input(EINVAL, "the file is empty");
 	while (text < end) {
 		size_t length = (const char *)(memchr(text, '\n', end - text) ?: end) - text;
@@ -51,7 +53,7 @@ int store_read_text(const char *text, size_t size, struct database *database, si
 			return fail_context(rc, "row %zu", lines);
 		lines++;
 		text += length;
-		text += strspn(text, "\r\n");
+		text += strspn(text, BLANKS);
 	}
 	if (lines - 1 != rows)
 		return fail_input(EINVAL,

@@ -113,7 +113,7 @@ static void write_record(FILE *out, const struct record *record)
 
 static bool has_survey(const struct engine_survey *own)
 {
-	return own->surveyed || own->releases_through || own->missing.count;
+	return own->surveyed || own->searched || own->releases_through || own->missing.count;
 }
 
 static void write_engine(FILE *out, const struct engine *engine, const struct engine_survey *own)
@@ -123,7 +123,9 @@ static void write_engine(FILE *out, const struct engine *engine, const struct en
 	if (has_survey(own)) {
 		json = open_row(out, engine);
 		put_day(&json, "surveyed", own->surveyed);
+		put_day(&json, "searched", own->searched);
 		put_day(&json, "releases_through", own->releases_through);
+		put_flag(&json, "releases_sparse", own->releases_sparse);
 		put_list(&json, "missing", &own->missing);
 		json_close_object(&json);
 	}
@@ -137,7 +139,7 @@ static void write_engine(FILE *out, const struct engine *engine, const struct en
 
 size_t store_rows_count(const struct database *database)
 {
-	size_t count = database->records.count;
+	size_t count = database->records.count + !!database->exploited.date;
 
 	array_each(own, database->engines)
 		count += has_survey(own) + own->releases.count;
@@ -150,6 +152,13 @@ void store_rows_write(FILE *out, const struct database *database)
 		write_engine(out, engine, &database->engines[engine_index(engine)]);
 	vec_each(record, &database->records)
 		write_record(out, record);
+	if (database->exploited.date) {
+		struct json_writer json = open_row(out, NULL);
+
+		put_day(&json, "date", database->exploited.date);
+		json_put_strings(&json, "exploited", &database->exploited.ids);
+		json_close_object(&json);
+	}
 }
 
 static int read_choice(const cJSON *object, const char *key, const char *const names[],
@@ -248,10 +257,14 @@ static int read_record(const cJSON *row, const struct engine *engine, struct dat
 /* What an earlier survey lacked is no longer missing once a later one has been made. */
 static int read_survey(const cJSON *row, struct engine_survey *own)
 {
-	day_t surveyed, releases_through;
+	day_t surveyed, searched, releases_through;
 
 	TRY(read_day(row, "surveyed", &surveyed));
 	TRY(read_day(row, "releases_through", &releases_through));
+	TRY(read_day(row, "searched", &searched));
+	if (searched > own->searched)
+		own->searched = searched;
+	own->releases_sparse |= json_is_true(row, "releases_sparse");
 	if (releases_through > own->releases_through)
 		own->releases_through = releases_through;
 	if (surveyed > own->surveyed) {
@@ -265,6 +278,20 @@ static int read_survey(const cJSON *row, struct engine_survey *own)
 	return 0;
 }
 
+static int read_exploited(const cJSON *row, struct database *database)
+{
+	struct exploited_list edition = { 0 };
+
+	TRY(read_day(row, "date", &edition.date));
+	if (!edition.date)
+		return fail_input(EINVAL, "a list of exploited bugs with no date");
+	json_each(id, json_array(row, "exploited"))
+		if (id_is_valid(cJSON_GetStringValue(id)))
+			string_list_add(&edition.ids, id->valuestring);
+	database_add_exploited(database, &edition);
+	return 0;
+}
+
 int store_row_read(const cJSON *row, struct database *database)
 {
 	const struct engine *engine = NULL;
@@ -274,6 +301,8 @@ int store_row_read(const cJSON *row, struct database *database)
 		TRY(engine_parse(json_string(row, "engine") ?: "", &engine));
 	if (json_member(row, "id"))
 		return read_record(row, engine, database);
+	if (json_member(row, "exploited"))
+		return read_exploited(row, database);
 	if (!engine)
 		return fail_input(EINVAL, "a row with neither \"id\" nor \"engine\"");
 	if (!json_member(row, "release"))

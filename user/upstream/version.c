@@ -38,7 +38,7 @@ static bool read_number(const char **text, size_t most_digits, uint64_t *number)
 	return true;
 }
 
-static const char *after_epoch(const char *text)
+const char *version_after_epoch(const char *text)
 {
 	size_t digits = strspn(text, DIGITS);
 
@@ -141,6 +141,25 @@ static bool names_commit(const char *text)
 	return strspn(text, HEX_DIGITS) >= COMMIT_DIGITS && !text[strspn(text, HEX_DIGITS)];
 }
 
+/*
+ * An RPM may number a pre-release as its final version, and name the stage in the release field:
+ * 1.0.0-70.rc92.el8. Returns false for a snapshot that names only a commit.
+ */
+static bool read_release_field(const char *text, struct version *version)
+{
+	for (const char *dot = strchr(text, '.'); dot; dot = strchr(dot + 1, '.')) {
+		struct version staged = *version;
+		const char *rest = dot;
+
+		read_stage(&rest, &staged);
+		if (rest != dot && !isalpha((unsigned char)*rest)) {
+			*version = staged;
+			return true;
+		}
+	}
+	return !strstr(text, ".git");
+}
+
 /* A package's revision leaves the upstream code as numbered. Any other label may not. */
 static bool read_suffix(const char *text, struct version *version)
 {
@@ -153,6 +172,8 @@ static bool read_suffix(const char *text, struct version *version)
 	    text[strspn(text, SUFFIX_CHARACTERS)] || streq(text, ".x"))
 		return false;
 	revision = *text == '-' && isdigit((unsigned char)text[1]) && !names_commit(text + 1);
+	if (revision && version->stage == STAGE_FINAL)
+		revision = read_release_field(text, version);
 	array_each(prefix, repacked)
 		revision |= starts_with(text, *prefix) &&
 			    !isalpha((unsigned char)text[strlen(*prefix)]);
@@ -166,7 +187,7 @@ static bool read_suffix(const char *text, struct version *version)
 static bool parse_lowered(const struct engine *engine, const char *text, struct version *version)
 {
 	*version = (struct version){ .stage = STAGE_FINAL };
-	text = after_epoch(text);
+	text = version_after_epoch(text);
 	skip(&text, engine->tag_prefix ?: "");
 	if (!skip(&text, "release-") && !skip(&text, "release "))
 		skip(&text, "v");
@@ -253,60 +274,4 @@ int version_compare(const struct version *left, const struct version *right)
 int version_order(const void *left, const void *right)
 {
 	return version_compare(left, right);
-}
-
-/* A tilde sorts before the end of a run of non-digits, and letters before other characters. */
-static int package_weight(char c)
-{
-	if (c == '~')
-		return -1;
-	if (!c || isdigit((unsigned char)c))
-		return 0;
-	return (unsigned char)c + (isalpha((unsigned char)c) ? 0 : 256);
-}
-
-static int compare_package_part(const char *left, const char *right)
-{
-	while (*left || *right) {
-		size_t left_digits, right_digits;
-		int order;
-
-		for (; package_weight(*left) || package_weight(*right); left++, right++)
-			if (*left != *right)
-				return compare_values(package_weight(*left),
-						      package_weight(*right));
-		left += strspn(left, "0");
-		right += strspn(right, "0");
-		left_digits = strspn(left, DIGITS);
-		right_digits = strspn(right, DIGITS);
-		order = compare_values(left_digits, right_digits)
-				?: memcmp(left, right, left_digits);
-		if (order)
-			return order;
-		left += left_digits;
-		right += right_digits;
-	}
-	return 0;
-}
-
-static const char *cut_revision(char *text)
-{
-	char *hyphen = strrchr(text, '-');
-
-	if (!hyphen)
-		return "";
-	*hyphen = '\0';
-	return hyphen + 1;
-}
-
-/* Epochs are left out: people drop them, and they never differ within one upstream version. */
-int package_version_compare(const char *left, const char *right)
-{
-	autofree char *left_upstream = xstrdup(after_epoch(left));
-	autofree char *right_upstream = xstrdup(after_epoch(right));
-	const char *left_revision = cut_revision(left_upstream);
-	const char *right_revision = cut_revision(right_upstream);
-
-	return compare_package_part(left_upstream, right_upstream)
-		       ?: compare_package_part(left_revision, right_revision);
 }

@@ -48,5 +48,4 @@ static inline bool version_is_set(const struct version *version)
 	return version->stage != STAGE_NONE;
 }
 
-/* The order of two whole package versions, by Debian's rules. */
-int package_version_compare(const char *left, const char *right);
+const char *version_after_epoch(const char *text);

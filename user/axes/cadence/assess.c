@@ -90,6 +90,17 @@ static struct phrase upgrade_target(const struct saved_audit *audit)
 {
 	struct phrase target = { "" };
 
+	vec_each(exposure, &cves_of(audit)->exposures) {
+		const char *layer = json_string(exposure->advisory, "engine");
+
+		if (layer && !streq(layer, audit->engine)) {
+			snprintf(target.text, sizeof(target.text),
+				 " %.40s lies in the %.40s beneath it, and is fixed in %.40s.",
+				 exposure->id, layer,
+				 json_string(exposure->advisory, "fix") ?: "no known release");
+			return target;
+		}
+	}
 	if (cves_of(audit)->upgrade_to)
 		snprintf(target.text, sizeof(target.text),
 			 " %.60s is the first release with every known fix.",

@@ -1,7 +1,9 @@
 /* The cves axis: the advisories of the audited engine, and which its version is open to. */
 #include "audit/public_record.h"
 #include "audit/view.h"
+#include "axes/cves/devices.h"
 #include "axes/cves/summary.h"
+#include "host/discover/process.h"
 #include "page/json_table.h"
 #include "upstream/document.h"
 
@@ -38,13 +40,30 @@ static const struct rule rules[] = {
 struct state {
 	struct cves cves;
 	const struct installation *installation;
+	char *devices;
 };
+
+static int find_devices(struct audit *audit, void *given)
+{
+	scoped(string_list_free) string_list arguments = { 0 };
+	autovec host_processes processes = { 0 };
+	struct process vmm;
+
+	if (!streq(audit->subject.engine, "qemu") ||
+	    sandbox_processes(&audit->sandbox, &processes) < 0 || !processes.count ||
+	    process_read(processes.items[0].pid, &vmm) < 0)
+		return 0;
+	process_arguments(&vmm, &arguments);
+	((struct state *)given)->devices = qemu_devices(&arguments);
+	return 0;
+}
 
 static int conclude(struct audit *audit, void *given)
 {
 	struct state *state = given;
 
 	TRY(public_record_load(audit));
+	audit->query->installation.devices = take(state->devices);
 	state->installation = &audit->query->installation;
 	cves_compute(audit->query, DEFAULT_WINDOW_MONTHS, &state->cves);
 	return 0;
@@ -60,7 +79,14 @@ static void report_exposure(const struct engine_cves *own, bool escapes,
 		if (row->exposure.affected == ANSWER_YES &&
 		    (row->advisory->classification->impact == IMPACT_ESCAPE) == escapes)
 			*vec_push(&ids) = row->advisory->id;
-	if (ids.count)
+	if (ids.count && own->exposed_beneath)
+		findings_add(&outcome->findings,
+			     &rules[escapes ? RULE_KNOWN_ESCAPE : RULE_KNOWN_FLAW],
+			     escapes ? SEVERITY_HIGH : SEVERITY_MEDIUM, NULL,
+			     "known %s, with those of the %s beneath it: %s",
+			     escapes ? "escapes" : "flaws", own->history.engine->runs_on,
+			     name_some(&ids, 3).text);
+	else if (ids.count)
 		findings_add(&outcome->findings,
 			     &rules[escapes ? RULE_KNOWN_ESCAPE : RULE_KNOWN_FLAW],
 			     escapes ? SEVERITY_HIGH : SEVERITY_MEDIUM, NULL, "known %s: %s%s%s",
@@ -90,7 +116,7 @@ static void judge(const void *given, struct axis_outcome *outcome)
 	if (!placed)
 		findings_add(&outcome->findings, &rules[RULE_UNKNOWN_VERSION], SEVERITY_MEDIUM,
 			     NULL, "%s; give --version",
-			     installation->text ? "the version is not one of upstream's"
+			     installation->text ? installation_obstacle(installation)
 						: "the engine's version is unknown");
 	else if (own->undecided)
 		findings_add(&outcome->findings, &rules[RULE_UNDECIDED], SEVERITY_MEDIUM, NULL,
@@ -122,16 +148,17 @@ static void write_members(const void *state, struct json_writer *json)
 static void release(void *state)
 {
 	cves_free(&((struct state *)state)->cves);
+	free(((struct state *)state)->devices);
 }
 
 static void show_record(struct page *page, const struct saved_audit *audit, const cJSON *axis)
 {
 	page_json_rows(page, json_array(cves_of(audit)->engine, "advisories"),
-		       FIELDS({ "Advisory", "id" }, { "Disclosed", "disclosed" },
-			      { "Class", "class" }, { "Qualifier", "qualifier" },
-			      { "Classed by", "class_source" }, { "CVSS", "cvss.score" },
-			      { "In window", "in_window" }, { "Exposed", "affected" },
-			      { "Fixed in", "fixed_in" }));
+		       FIELDS({ "Advisory", "id" }, { "Of", "engine" }, { "Needs", "device" },
+			      { "Disclosed", "disclosed" }, { "Class", "class" },
+			      { "Qualifier", "qualifier" }, { "Classed by", "class_source" },
+			      { "CVSS", "cvss.score" }, { "In window", "in_window" },
+			      { "Exposed", "affected" }, { "Fixed in", "fixed_in" }));
 	page_paragraph(page, TONE_DIM, "The window runs from %s to %s. Facts gathered through %s.",
 		       json_text(axis, "window.from") ?: "an unknown day",
 		       audit->as_of ?: "an unknown day",
@@ -149,6 +176,7 @@ static const struct axis cves_axis = {
 	.view = &view,
 	.state_size = sizeof(struct state),
 	.check = public_record_check,
+	.measure = find_devices,
 	.conclude = conclude,
 	.judge = judge,
 	.write = write_members,

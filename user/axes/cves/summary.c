@@ -27,6 +27,8 @@ static void read_advisory(const cJSON *advisory, struct cves_summary *record)
 	const cJSON *affected = json_member(advisory, "affected");
 	const char *class = json_string(advisory, "class");
 
+	if (streq(json_string(advisory, "affected_basis"), "lacks-device"))
+		return;
 	if (cJSON_IsTrue(affected))
 		exposure_add(record, json_id(advisory), advisory, UNKNOWN);
 	if (streq(class, "Escape")) {
@@ -34,7 +36,9 @@ static void read_advisory(const cJSON *advisory, struct cves_summary *record)
 			*vec_push(&record->escape_ids) = json_id(advisory);
 		if (!cJSON_IsBool(affected))
 			*vec_push(&record->undecided_escapes) = json_id(advisory);
-	} else if (!is_one_of(class, "HostLeak", "HostDoS", "PeerDoS", "InternalEsc")) {
+	} else if (!is_one_of(class, "HostLeak", "HostDoS", "PeerDoS", "InternalEsc") &&
+		   !(cJSON_IsFalse(affected) &&
+		     cJSON_IsFalse(json_member(advisory, "in_window")))) {
 		*vec_push(&record->unclassified) = json_id(advisory);
 	}
 }

@@ -67,6 +67,19 @@ static void add_fix_cell(struct table *table, const struct cve_row *row, bool by
 		   row->exposure.basis == BASIS_DISPUTED ? " (the sources disagree)" : "");
 }
 
+static void add_id(struct table *table, const struct engine *engine,
+		   const struct advisory *advisory)
+{
+	const char *part = advisory->engine != engine ? advisory->engine->id
+						      : advisory->classification->device;
+
+	if (part)
+		table_cell(table, TONE_PLAIN, "%s (%.*s)", advisory->id, (int)strcspn(part, "|"),
+			   part);
+	else
+		table_cell(table, TONE_PLAIN, "%s", advisory->id);
+}
+
 static void print_rows(FILE *out, const struct engine_cves *own, bool by_version,
 		       enum answer wanted)
 {
@@ -81,7 +94,9 @@ static void print_rows(FILE *out, const struct engine_cves *own, bool by_version
 
 		if (by_version ? row->exposure.affected != wanted : row->in_window == ANSWER_NO)
 			continue;
-		table_cell(&table, TONE_PLAIN, "%s", row->advisory->id);
+		if (row->exposure.basis == BASIS_LACKS_DEVICE)
+			continue;
+		add_id(&table, own->history.engine, row->advisory);
 		table_cell(&table, TONE_PLAIN, "%s", date_format(row->advisory->disclosed).text);
 		table_cell(&table, impact_tone(classification->impact), "%s%s%s",
 			   impact_names[classification->impact],
@@ -117,7 +132,7 @@ static void print_installed(FILE *out, const struct installation *installation,
 			       engine->title, installation->text,
 			       own->signal == SIGNAL_NOT_COLLECTED
 				       ? "its advisories were not collected"
-				       : "it cannot be placed among upstream's versions");
+				       : installation_obstacle(installation));
 		return;
 	}
 	terminal_print(out,
@@ -129,6 +144,14 @@ static void print_installed(FILE *out, const struct installation *installation,
 		       exposure_grounds(&own->history, installation));
 	print_rows(out, own, true, ANSWER_YES);
 	print_backports(out, own);
+	if (own->lacking)
+		terminal_print(out, TONE_PLAIN,
+			       "  Left out, as they need a device that it lacks: %zu\n",
+			       own->lacking);
+	if (engine->runs_on && !installation->beneath)
+		terminal_print(out, TONE_WARN,
+			       "  It runs on %s; give that version with --runs-on.\n",
+			       engine->runs_on);
 	if (own->upgrade_to)
 		terminal_print(out, TONE_ACCENT,
 			       "  The first later release that is free of them is %s.\n",

@@ -244,4 +244,8 @@ void update_print(FILE *out, const struct update *update)
 		add_news(&table, &own->new_advisories);
 	}
 	table_print(&table, out);
+	if (update->database.exploited.date)
+		terminal_print(out, TONE_PLAIN, "CISA's list of %s has %zu kernel bugs.\n",
+			       date_format(update->database.exploited.date).text,
+			       update->database.exploited.ids.count);
 }

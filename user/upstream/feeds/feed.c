@@ -90,6 +90,7 @@ int feed_read_json(struct import *import, const cJSON *json)
 		bool reads_member;
 	} shapes[] = {
 		{ "cveMetadata", NULL, feed_read_cve },
+		{ "catalogVersion", NULL, feed_read_exploited },
 		{ "ghsa_id", NULL, feed_read_github_advisory },
 		{ "tag_name", NULL, feed_read_github_release },
 		{ "id", "vulnStatus", feed_read_nvd },

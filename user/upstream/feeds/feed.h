@@ -8,6 +8,7 @@ struct import {
 	struct database *database;
 	const struct engine *engine; /* whose a list is that does not say; or NULL */
 	size_t records;		     /* advisory records read, ours or not */
+	bool asked; /* this is the reply of `engine`'s own repository, whatever address it bears */
 };
 
 /* A file, or every advisory and release list under a directory. */

@@ -1,6 +1,7 @@
 #include "upstream/feeds/fetch.h"
 
 #include "base/json_writer.h"
+#include "upstream/feeds/formats.h"
 
 #define PAGE_LIMIT 1000
 #define GITHUB_PAGE_SIZE 100
@@ -84,8 +85,9 @@ static int fetch_osv(struct fetch *fetch)
 
 	if (engine->package)
 		TRY(query_osv(fetch, engine->ecosystem, engine->package));
-	if (engine->source_package && fetch->plan->distribution)
-		TRY(query_osv(fetch, fetch->plan->distribution, engine->source_package));
+	array_each(source, engine->source_packages)
+		if (*source && fetch->plan->distribution)
+			TRY(query_osv(fetch, fetch->plan->distribution, *source));
 	return 0;
 }
 
@@ -141,6 +143,7 @@ static int list_github(struct fetch *fetch, const char *listing)
 		TRY(remote_ask(service, url, NULL, &answer));
 		if (!cJSON_IsArray(answer.json))
 			return fail_host(EPROTO, "its reply is not a list");
+		fetch->import.asked = true;
 		TRY(feed_read_json(&fetch->import, answer.json));
 		if (!answer.next)
 			return 0;
@@ -158,13 +161,12 @@ static int fetch_github(struct fetch *fetch)
 	const struct engine *engine = fetch->import.engine;
 	struct engine_survey *own = &fetch->import.database->engines[engine_index(engine)];
 	const release_list *known = &fetch->known->engines[engine_index(engine)].releases;
-	size_t before = own->releases.count;
 	bool whole = false;
 
-	TRY(list_github(fetch, "security-advisories?state=published&"));
-	TRY(list_github(fetch, "security-advisories?state=withdrawn&"));
+	/* No `state` selects the withdrawn ones, so none is given. */
+	TRY(list_github(fetch, "security-advisories?"));
 	TRY(list_github(fetch, "releases?"));
-	for (size_t i = before; i < own->releases.count; i++)
+	for (size_t i = 0; i < own->releases.count; i++)
 		whole |= !known->count ||
 			 version_compare(&own->releases.items[i].version,
 					 &known->items[known->count - 1].version) >= 0;
@@ -210,9 +212,9 @@ static int fetch_cve(struct fetch *fetch)
 	return 0;
 }
 
-static bool has_advisory(const struct database *database, size_t first, const struct engine *engine)
+static bool has_advisory(const struct database *database, const struct engine *engine)
 {
-	for (size_t i = first; i < database->records.count; i++)
+	for (size_t i = 0; i < database->records.count; i++)
 		if (database->records.items[i].engine == engine &&
 		    !database->records.items[i].distribution)
 			return true;
@@ -221,7 +223,7 @@ static bool has_advisory(const struct database *database, size_t first, const st
 
 static int fetch_engine(struct fetch *fetch)
 {
-	static int (*const steps[REMOTE_COUNT])(struct fetch * fetch) = {
+	static int (*const steps[REMOTE_KEV])(struct fetch * fetch) = {
 		[REMOTE_OSV] = fetch_osv,
 		[REMOTE_NVD] = fetch_nvd,
 		[REMOTE_GITHUB] = fetch_github,
@@ -229,16 +231,14 @@ static int fetch_engine(struct fetch *fetch)
 	};
 	const struct engine *engine = fetch->import.engine;
 	struct engine_survey *own = &fetch->import.database->engines[engine_index(engine)];
-	size_t first = fetch->import.database->records.count;
 	bool may_have_none = fetch->known->engines[engine_index(engine)].surveyed &&
-			     !has_advisory(fetch->known, 0, engine);
-	bool searches_found = false;
+			     !has_advisory(fetch->known, engine);
+	bool searches_found = false, asks_all = !(fetch->plan->skipped & ~(1U << REMOTE_KEV));
 
-	for (fetch->asking = 0; fetch->asking < REMOTE_COUNT;
-	     fetch->asking++, fetch->steps_done++) {
+	for (fetch->asking = 0; fetch->asking < REMOTE_KEV; fetch->asking++, fetch->steps_done++) {
 		autofree char *cause = NULL;
 
-		searches_found = has_advisory(fetch->import.database, first, engine);
+		searches_found = has_advisory(fetch->import.database, engine);
 		show_progress(fetch, 0);
 		if (fetch->plan->skipped & 1U << fetch->asking || steps[fetch->asking](fetch) == 0)
 			continue;
@@ -247,29 +247,78 @@ static int fetch_engine(struct fetch *fetch)
 		return fail_host(EIO, "%s, asked about %s: %s", remote_title(fetch->asking),
 				 engine->title, cause);
 	}
-	if (!searches_found && !may_have_none && !fetch->plan->skipped)
+	if (!searches_found && !may_have_none && asks_all)
 		notice("no service knows an advisory of %s, so it does not count as surveyed",
 		       engine->title);
-	else if (!fetch->plan->skipped)
+	else if (asks_all)
 		own->surveyed = date_today();
 	return 0;
 }
 
-int fetch_all(const struct fetch_plan *plan, const struct database *known, struct import *import)
+static int fetch_exploited(struct fetch *fetch)
 {
-	scoped(fetch_close) struct fetch fetch = { plan, known, .import = *import,
-						   .steps = REMOTE_COUNT *
-							    (import->engine ? 1 : engine_count) };
+	struct remote *service = &fetch->services[REMOTE_KEV];
+	autofree char *url = xasprintf("%s/known_exploited_vulnerabilities.json", service->base);
+	autoanswer struct remote_reply answer = { 0 };
+	autofree char *cause = NULL;
 
+	if ((remote_ask(service, url, NULL, &answer)
+		     ?: feed_read_exploited(&fetch->import, answer.json)) == 0)
+		return 0;
+	cause = xstrdup(error_message());
+	return fail_host(EIO, "CISA, asked about the kernel: %s", cause);
+}
+
+/* A host that reads mirrors may have no way to any other server. */
+static bool wants_exploited(const struct fetch_plan *plan)
+{
+	bool mirrors = false;
+
+	for (enum remote_id id = 0; id < REMOTE_KEV; id++)
+		mirrors |= remote_is_mirrored(id, &plan->services);
+	return !(plan->skipped & 1U << REMOTE_KEV) &&
+	       (!mirrors || remote_is_mirrored(REMOTE_KEV, &plan->services));
+}
+
+/* Of an engine or, without one, of the kernel: all that was fetched is kept, or none of it. */
+static bool fetch_one(struct fetch *fetch, const struct engine *engine, struct import *into,
+		      string_list *failures)
+{
+	autodatabase struct database fresh = { 0 };
+	int rc;
+
+	fetch->import = (struct import){ &fresh, engine };
+	rc = engine ? fetch_engine(fetch) : fetch_exploited(fetch);
+	fetch->import.database = NULL;
+	if (rc < 0) {
+		string_list_add(failures, error_message());
+		return false;
+	}
+	into->records += fetch->import.records;
+	database_absorb(into->database, &fresh);
+	return true;
+}
+
+int fetch_all(const struct fetch_plan *plan, const struct database *known, struct import *import,
+	      string_list *failures)
+{
+	const struct engine *only = import->engine;
+	scoped(fetch_close) struct fetch fetch = {
+		plan, known, .steps = REMOTE_KEV * (only ? 1 + !!only->runs_on : engine_count)
+	};
+	bool any = false;
+
+	if (only && !only->repository)
+		return fail_host(ENOTSUP, "no service tells the advisories of %s from others",
+				 only->title);
 	for (enum remote_id id = 0; id < REMOTE_COUNT; id++)
 		TRY(remote_open(&fetch.services[id], id, &plan->services));
-	engine_each(engine) {
-		if ((import->engine && import->engine != engine) || !engine->repository)
-			continue;
-		fetch.import.engine = engine;
-		TRY(fetch_engine(&fetch));
-	}
+	engine_each(engine)
+		if (engine->repository &&
+		    (!only || only == engine || streq(only->runs_on, engine->id)))
+			any |= fetch_one(&fetch, engine, import, failures);
+	if (!only && wants_exploited(plan))
+		any |= fetch_one(&fetch, NULL, import, failures);
 	progress_clear();
-	import->records = fetch.import.records;
-	return 0;
+	return any ? 0 : fail_host(EIO, "%s", failures->items[0]);
 }

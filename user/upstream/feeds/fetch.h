@@ -13,5 +13,7 @@ struct fetch_plan {
 /*
  * Fetches for import->engine, or for all. `known` is what we held before. An engine counts as
  * surveyed only if every service was asked and they did not all come back strangely empty.
+ * An engine that fails adds nothing but a line to `failures`. It is an error only if all fail.
  */
-int fetch_all(const struct fetch_plan *plan, const struct database *known, struct import *import);
+int fetch_all(const struct fetch_plan *plan, const struct database *known, struct import *import,
+	      string_list *failures);

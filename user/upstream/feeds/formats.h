@@ -14,6 +14,7 @@ int feed_read_nvd(struct import *import, const cJSON *json);
 int feed_read_osv(struct import *import, const cJSON *json);
 int feed_read_github_advisory(struct import *import, const cJSON *json);
 int feed_read_github_release(struct import *import, const cJSON *json);
+int feed_read_exploited(struct import *import, const cJSON *json);
 int feed_read_tags(struct import *import, char *text);
 
 /* One format of advisory. Each engine that a document concerns gets a record of its own. */

@@ -26,6 +26,8 @@ static bool names_package(const cJSON *json, const struct engine *engine)
 
 static bool concerns(const struct import *import, const cJSON *json, const struct engine *engine)
 {
+	if (import->asked && import->engine == engine)
+		return true;
 	if (!json_string(json, "html_url") && !json_string(json, "url") && import->engine == engine)
 		return true;
 	return repository_engine(json) == engine || names_package(json, engine);

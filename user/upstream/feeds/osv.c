@@ -23,7 +23,8 @@ static bool is_upstream(const cJSON *affected, const struct engine *engine)
 {
 	const char *ecosystem = ecosystem_of(affected), *name = name_of(affected);
 
-	if (engine_by_url(name) == engine)
+	if (engine_by_url(name) == engine ||
+	    (name && streq(ecosystem, engine->ecosystem) && streq(name, engine->package)))
 		return true;
 	if (streq(ecosystem, "crates.io") || streq(ecosystem, "OSS-Fuzz"))
 		return engine_by_name(name) == engine;
@@ -100,9 +101,11 @@ static bool read_affected(const cJSON *affected, struct record *record)
 
 	json_each(range, json_array(affected, "ranges")) {
 		const cJSON *events = json_array(range, "events");
+		const cJSON *details = json_object(range, "database_specific");
 
 		if (streq(json_string(range, "type"), "GIT"))
-			events = json_array(json_object(range, "database_specific"), "versions");
+			events = json_array(details, "extracted_events")
+					 ?: json_array(details, "versions");
 		if (events) {
 			whole &= read_events(events, record);
 			any = true;
@@ -147,11 +150,14 @@ static void fill(const cJSON *json, struct record *record)
 	record->otherwise = whole ? OTHERWISE_UNAFFECTED : OTHERWISE_UNKNOWN;
 }
 
-/* OSV has no field for this, so each distribution says it in words of its own. */
+/*
+ * OSV has no field for this, so each distribution says it in words of its own. Debian's
+ * "unimportant" is a rating, and no refusal.
+ */
 static bool says_declined(const cJSON *affected)
 {
 	static const char *const places[] = { "ecosystem_specific", "database_specific" };
-	static const char *const words[] = { "ignored",	 "unimportant", "end-of-life", "wontfix",
+	static const char *const words[] = { "ignored",	 "end-of-life", "wontfix",
 					     "wont-fix", "won't fix",	"will not fix" };
 
 	array_each(place, places)
@@ -162,6 +168,20 @@ static bool says_declined(const cJSON *affected)
 				    strncasecmp(member->valuestring, *word, strlen(*word)) == 0)
 					return true;
 	return false;
+}
+
+/* Ubuntu's source package `runc` builds only a library. The program comes from `runc-app`. */
+static bool builds_program(const cJSON *affected, const struct engine *engine)
+{
+	const cJSON *binaries = json_array(json_object(affected, "ecosystem_specific"), "binaries");
+
+	json_each(binary, binaries) {
+		const char *name = json_string(binary, "binary_name");
+
+		if (!name || engine_by_name(name) == engine || starts_with(name, engine->id))
+			return true;
+	}
+	return !json_first(binaries);
 }
 
 static void add_package_record(struct import *import, const cJSON *json, const cJSON *affected,
@@ -177,7 +197,8 @@ static void add_package_record(struct import *import, const cJSON *json, const c
 	const char *fixed = NULL;
 	struct version version;
 
-	if (!record.engine || !record.distribution || !id_is_valid(id) || !id_is_cve(id))
+	if (!record.engine || !record.distribution || !id_is_valid(id) || !id_is_cve(id) ||
+	    !builds_program(affected, record.engine))
 		return;
 	json_each(range, json_array(affected, "ranges"))
 		json_each(event, json_array(range, "events"))
@@ -193,6 +214,9 @@ static void add_package_record(struct import *import, const cJSON *json, const c
 static void add_package_records(struct import *import, const cJSON *json, const cJSON *affected)
 {
 	const char *own = strstr(json_string(json, "id") ?: "", "CVE-");
+	/* AlmaLinux's errata list what they mend as related. */
+	const cJSON *aliases =
+		json_array(json, starts_with(json_id(json), "ALSA-") ? "related" : "aliases");
 
 	if (!engine_by_name(name_of(affected)))
 		return;
@@ -200,7 +224,7 @@ static void add_package_records(struct import *import, const cJSON *json, const 
 		add_package_record(import, json, affected, own);
 		return;
 	}
-	json_each(id, json_array(json, json_array(json, "upstream") ? "upstream" : "aliases"))
+	json_each(id, json_array(json, "upstream") ?: aliases)
 		add_package_record(import, json, affected, cJSON_GetStringValue(id));
 }
 

@@ -35,6 +35,8 @@ static const struct remote_kind kinds[REMOTE_COUNT] = {
 			      "X-GitHub-Api-Version: 2022-11-28" },
 			    .throttled_wait = 60 * SECOND },
 	[REMOTE_CVE] = { "cve", "CVE Services", "https://cveawg.mitre.org", "SANDGAUGE_CVE_URL" },
+	[REMOTE_KEV] = { "kev", "CISA", "https://www.cisa.gov/sites/default/files/feeds",
+			 "SANDGAUGE_KEV_URL" },
 };
 
 const char *remote_name(enum remote_id id)
@@ -45,6 +47,11 @@ const char *remote_name(enum remote_id id)
 const char *remote_title(enum remote_id id)
 {
 	return kinds[id].title;
+}
+
+bool remote_is_mirrored(enum remote_id id, const struct remote_settings *settings)
+{
+	return settings->urls[id] || environment_value(kinds[id].url_variable);
 }
 
 int remote_open(struct remote *service, enum remote_id id, const struct remote_settings *settings)

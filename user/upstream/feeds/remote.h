@@ -9,6 +9,7 @@ enum remote_id {
 	REMOTE_NVD,
 	REMOTE_GITHUB,
 	REMOTE_CVE,
+	REMOTE_KEV, /* last, as it alone is asked about no engine */
 	REMOTE_COUNT,
 };
 
@@ -34,9 +35,11 @@ struct remote_reply {
 
 #define autoanswer scoped(remote_reply_free)
 
-/* "osv", "nvd", "github" or "cve". */
+/* "osv", "nvd", "github", "cve" or "kev". */
 const char *remote_name(enum remote_id id);
 const char *remote_title(enum remote_id id);
+/* Whether the user gave its URL. */
+bool remote_is_mirrored(enum remote_id id, const struct remote_settings *settings);
 int remote_open(struct remote *service, enum remote_id id, const struct remote_settings *settings);
 void remote_close(struct remote *service);
 

@@ -12,10 +12,10 @@ static int load_everything(const char *path, struct database *database)
 }
 
 static int collect(const struct update_request *request, const struct database *known,
-		   struct import *import)
+		   struct import *import, string_list *failures)
 {
 	if (!request->paths->count)
-		return fetch_all(&request->plan, known, import);
+		return fetch_all(&request->plan, known, import, failures);
 	vec_each(path, request->paths)
 		TRY(feed_read_path(import, *path));
 	return 0;
@@ -30,7 +30,7 @@ static int add_to_store(const struct update_request *request, const struct datab
 	int rc;
 
 	TRY(store_read(update->store, &stored));
-	rc = collect(request, known, &import);
+	rc = collect(request, known, &import, &update->failures);
 	if (rc < 0)
 		return fail_context(rc, "the store is unchanged");
 	database_settle(&stored);
@@ -84,6 +84,7 @@ void update_free(struct update *update)
 	}
 	vec_free(&update->engines);
 	database_free(&update->database);
+	string_list_free(&update->failures);
 	free(update->store);
 }
 
@@ -92,6 +93,8 @@ void update_write_members(struct json_writer *json, const struct update *update)
 	json_put_string(json, "store", update->store);
 	json_put_u64(json, "records_read", update->records_read);
 	json_put_u64(json, "records_ignored", update->records_ignored);
+	json_put_strings(json, "failures", &update->failures);
+	json_put_day(json, "exploited_list", update->database.exploited.date);
 	json_open_array(json, "engines");
 	vec_each(own, &update->engines) {
 		json_open_object(json, NULL);

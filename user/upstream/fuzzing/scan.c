@@ -1,6 +1,7 @@
 /* Finds the harnesses, dashboard and credits of a checkout. Nothing in it is run. */
 #include <ctype.h>
 #include <libgen.h>
+#include <regex.h>
 #include <unistd.h>
 
 #include "upstream/fuzzing/ci.h"
@@ -191,9 +192,20 @@ static bool has_history(const char *root)
 	return access(path, F_OK) == 0;
 }
 
+#define FUZZER "(fuzz|syzbot|syzkaller|afl([^a-z]|$))"
+#define FOUND "(found|caught|discovered|detected|reported|triggered|spotted|identified|uncovered)"
+
+/* A trailer, a sentence, or a link to a finding. Merely naming a fuzzer is a build chore. */
+static const char credit[] =
+	"(reported|found)-by: *[^ ]* ?[^ ]*" FUZZER "|(^|[^a-z])" FOUND
+	" (by|with|via|using|through|during|while|when) ([^ .]+ ){0,3}[^ ]*" FUZZER
+	"|fuzz(er|ers|ing)? (has |have )?" FOUND
+	"|credit to oss-?fuzz|oss-fuzz(/issues/detail|\\.com/(issues|testcase)| (issue |bug )?#?[0-9]{4})";
+
 static int count_credits(const char *root, long *credited)
 {
-	autofree char *count = NULL;
+	autoresult struct child_result log = { 0 };
+	regex_t pattern;
 	bool shallow;
 
 	if (!has_history(root))
@@ -201,12 +213,22 @@ static int count_credits(const char *root, long *credited)
 	TRY(git_is_shallow(root, &shallow));
 	if (shallow)
 		return fail_input(ENOENT, "the clone is shallow");
-	TRY(git_line(root,
-		     ARGV("rev-list", "--count", "--no-merges", "-i", "-E",
-			  "--grep=reported-by:.*(syzbot|syzkaller)", "--grep=oss-?fuzz|clusterfuzz",
-			  "HEAD", "--"),
-		     &count));
-	*credited = strtol(count, NULL, 10);
+	TRY(git_run(root,
+		    ARGV("rev-list", "--no-merges", "--format=%B%x01", "-i", "-E",
+			 "--grep=fuzz|syz|afl", "HEAD", "--"),
+		    NULL, &log));
+	if (regcomp(&pattern, credit, REG_EXTENDED | REG_ICASE | REG_NOSUB) != 0)
+		return fail_host(ENOMEM, "cannot compile a pattern");
+	*credited = 0;
+	for (char *rest = log.out.data; rest;) {
+		char *message = strsep(&rest, "\1");
+
+		/* A sentence may be wrapped anywhere. */
+		for (char *end = message; (end = strchr(end, '\n'));)
+			*end = ' ';
+		*credited += regexec(&pattern, message, 0, NULL, 0) == 0;
+	}
+	regfree(&pattern);
 	return 0;
 }
 
