@@ -28,7 +28,6 @@ struct subject {
 	char *engine_path;		 /* the engine's binary on this host, or NULL */
 	struct engine_identity beneath;	 /* the bubblewrap that srt or Codex runs on; else empty */
 	struct engine_identity identity; /* empty unless it is of this engine and version */
-	struct engine_identity beneath;	 /* the bubblewrap that srt or Codex runs on; else empty */
 };
 
 struct audit {
