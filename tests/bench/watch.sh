@@ -79,6 +79,16 @@ births() {
 	wait
 }
 
+# Prints the milliseconds that a command takes, in the best of 5 batches of 20.
+start_time() {
+	local from
+	for _ in {1..5}; do
+		from=$EPOCHREALTIME
+		for _ in {1..20}; do "$@" >/dev/null; done
+		echo "$from $EPOCHREALTIME"
+	done | awk '{ took = ($2 - $1) * 50; if (NR == 1 || took < best) best = took } END { printf "%.1f", best }'
+}
+
 batches=20
 alone=$("$SANDGAUGE_BUILD/sandgauge" watch -o /dev/null -- "$fixture" "measure=$batches")
 tickers=()
@@ -96,3 +106,6 @@ echo
 echo "| bwrap commands of 50 ms | Counted | Their fsync calls | Lost | Series | The watcher's CPU, each |"
 echo "|---|---|---|---|---|---|"
 births 1000
+echo
+echo "\`sandgauge --version\` takes $(start_time "$SANDGAUGE_BUILD/sandgauge" --version) ms, against" \
+	"$(start_time /bin/true) ms for \`true\`, and links $(ldd "$SANDGAUGE_BUILD/sandgauge" | grep -c '=>') libraries."

@@ -2,6 +2,7 @@
 # `watch --all` and sandboxes that begin while it runs.
 load ../lib/common
 load ../lib/private_host
+load ../lib/wrappers
 
 BWRAP=(bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all)
 
@@ -52,4 +53,38 @@ assert_counts_many() {
 	assert_watch '([.[].sandboxes[].calls] | add) == ([.[].totals.calls] | add)' true
 	grep '"short_lived":1' watch.out >lines.jsonl
 	assert_valid lines.jsonl
+}
+
+# firejail is left out: it makes no sandbox where it finds itself in a PID namespace.
+# bats test_tags=slow
+@test "a wrapper that lasts is one sandbox, with its guest's first calls" {
+	local guest=("$FIXTURES/watched" sync=7 say=up pause) name
+	need_agent_sandboxes
+	need_program bwrap
+	mkdir -p home/.codex
+	start_watch --all --listen 9464 --interval 200ms
+	launch bubblewrap "${BWRAP[@]}" "${guest[@]}"
+	launch srt env -i "PATH=$PATH" "HOME=$PWD/home" srt "${guest[@]}"
+	launch codex env -i "PATH=$PATH" "HOME=$PWD/home" codex sandbox -- "${guest[@]}"
+	for name in bubblewrap srt codex; do
+		wait_for 60 grep -qs up $name.out || fail "$name: $(<$name.err)"
+		wait_for 30 scrape_shows "sandbox_running.*engine=\"$name\"" 1 || fail "$(<watch.out)"
+		wait_for 30 scrape_shows "syscalls_total.*\"fsync\".*pid=\"[1-9].*engine=\"$name\"" 7 || fail "$(<watch.out)"
+	done
+	assert_equal "$(metric sandbox_running)" 3
+}
+
+# An audit starts them, since it gives them cgroups of their own and removes those again.
+# bats test_tags=slow
+@test "so are nspawn and LXC" {
+	local name
+	need_program systemd-nspawn lxc-execute
+	start_watch --all --listen 9464 --interval 200ms
+	for name in nspawn lxc; do
+		launch $name sandgauge audit $name --axes surface --iterations 1 --workload 'sleep 3'
+	done
+	assert_ends nspawn 0
+	assert_ends lxc 0
+	stop_watch
+	assert_equal "$(sed -n 's/.*watching: .*\], \([a-z]*\).*/\1/p' watch.out | sort | xargs)" "lxc nspawn" || fail "$(<watch.out)"
 }

@@ -48,6 +48,7 @@ start_prometheus() {
 	wait_for 60 scrape_shows sandbox_learning 0
 	runsc_inside exec box /bin/watched getuid=777
 	proceed denier
+	inside unshare --pid --fork true
 	# glibc's start-up calls no getuid, and neither does the Sentry.
 	wait_for 120 query_gives 'sandgauge_syscalls_total{sandbox="box",engine="gvisor",syscall="getuid"}' 777
 	query_gives 'sandgauge_syscall_interceptions_total{sandbox="box",syscall="getuid"}' 777

@@ -20,13 +20,14 @@ char *join_items(const char *const *items, size_t count, const char *separator, 
 
 struct phrase name_some(const name_list *names, size_t most)
 {
-	bool last_apart = names->count > 1 && names->count <= most + 1;
 	scoped(string_list_free) string_list brief = { 0 };
 	autofree char *text = NULL;
 	struct phrase result;
+	bool last_apart;
 
 	vec_each(name, names)
 		say(&brief, "%.60s", *name);
+	last_apart = brief.count > 1 && brief.count <= most + 1;
 	text = join_items((const char *const *)brief.items, brief.count - last_apart, ", ", most);
 	snprintf(result.text, sizeof(result.text), "%s%s%s", text, last_apart ? " and " : "",
 		 last_apart ? brief.items[brief.count - 1] : "");
