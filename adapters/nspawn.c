@@ -6,6 +6,7 @@
 #include "base/file_write.h"
 #include "host/cgroup_layout.h"
 #include "sandbox/own_cgroups.h"
+#include "sandbox/run_directory.h"
 
 /* nspawn reads the settings that lie beside the root, under the machine's name. */
 static int use_own_root(struct sandbox *sandbox)
@@ -72,6 +73,16 @@ static int start(struct sandbox *sandbox)
 	return wrapper_start(sandbox);
 }
 
+/* nspawn leaves this if it is killed, or if /run is no tmpfs. */
+static int sweep(const char *directory)
+{
+	autofree char *path =
+		xasprintf("/run/systemd/nspawn/propagate/%s", run_directory_id(directory));
+
+	rmdir(path);
+	return 0;
+}
+
 static const struct adapter nspawn_adapter = {
 	WRAPPER_ADAPTER,
 	.name = "nspawn",
@@ -90,5 +101,6 @@ static const struct adapter nspawn_adapter = {
 	.native_layers = LAYER_BIT(LAYER_USER_NS) | LAYER_BIT(LAYER_NO_NEW_PRIVS),
 	.wrapped_layers = LAYER_BIT(LAYER_APPARMOR) | LAYER_BIT(LAYER_PIDS_MAX),
 	.start = start,
+	.sweep = sweep,
 };
 REGISTRY_ADD(adapters, nspawn_adapter);

@@ -34,3 +34,34 @@ for row in runc:5 crun:5 none:5 gvisor:5 qemu:5; do
 			adapter == "runc" ? "under 3: " ($1 < 3 ? "met" : "MISSED") : "", $2, $3, $4, $5,
 			$5 < 1 ? "met" : "MISSED" }' <<<"$figures"
 done
+
+# A wrapper may take 1.5 s, and five of its own starts if it is slower than bwrap.
+root=$(dirname "$0")/../..
+as_developer=("$root/tests/lib/as-developer" --sudo "$scratch/home")
+PATH=$SANDGAUGE_BUILD:$("$root/tools/fetch-agent-sandboxes" || true):$PATH
+
+# median_seconds COMMAND...: of three runs, as the made-up user's sudo would start them.
+median_seconds() {
+	# shellcheck disable=SC2016 # for the shell inside
+	"${as_developer[@]}" bash -c 'TIMEFORMAT=%R; for _ in 1 2 3; do time "$@" &>/dev/null || exit; done' - "$@" 2>&1 |
+		sort -n | sed -n 2p
+}
+
+echo
+echo "| wrapper | audit (s) | one start (s) | target (s) |"
+echo "|---|---:|---:|---|"
+while read -r adapter starts prefix; do
+	# shellcheck disable=SC2086 # the words of a prefix
+	if ! whole=$(median_seconds sandgauge audit "$adapter" --json) ||
+		! one=$(median_seconds env HOME=/home/developer setpriv --reuid 54321 --regid 54321 --clear-groups $prefix true); then
+		echo "| $adapter | not run | | |"
+		continue
+	fi
+	awk -v adapter="$adapter" -v starts="$starts" '{ limit = 1.5 + starts * $2
+		printf "| %s | %.2f | %.2f | %.2f: %s |\n", adapter, $1, $2, limit, $1 <= limit ? "met" : "MISSED" }' <<<"$whole $one"
+done <<-END
+	bwrap 0 bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all --new-session
+	firejail 5 firejail --quiet
+	codex 5 codex sandbox --
+	srt 5 srt --
+END

@@ -113,3 +113,25 @@ writes() {
 	assert_equal "$(jq -sc "[.. | objects | select(.name? // \"\" | endswith(\": $$\")) | [.pid, .engine]] | unique | map(.[1]) | sort" watch.jsonl)" \
 		'["codex","firejail","srt"]'
 }
+
+@test "a rootless podman's runtime is recognised, wherever it keeps its records" {
+	need_program runc busybox
+	local packages varying
+	mapfile -t varying < <(packages_named netavark
+		for library in libsubid libassuan libgpgme; do packages_named $library '[0-9]+(t64)?'; done)
+	packages=$("$ROOT/tools/unpack-packages" podman conmon libdevmapper1.02.1 "${varying[@]}") ||
+		unavailable "podman could not be downloaded"
+	mkdir -p "$DEVELOPER"/{root,run,.config/containers}
+	cp "$(command -v busybox)" "$DEVELOPER/root/sleep"
+	printf '[engine]\nevents_logger = "none"\nconmon_path = ["%s"]\nhelper_binaries_dir = ["%s"]\n' \
+		"$packages/usr/bin/conmon" "$packages/usr/lib/podman" >"$DEVELOPER/.config/containers/containers.conf"
+	script podman "export XDG_RUNTIME_DIR=~/run LD_LIBRARY_PATH=$packages/usr/lib/$(uname -m)-linux-gnu:$packages/lib/$(uname -m)-linux-gnu
+		exec $packages/usr/bin/podman --storage-driver vfs --runtime runc --cgroup-manager cgroupfs \"\$@\""
+	# The PID namespace ends podman's pause process with the rest.
+	under_sudo unshare --pid --fork --mount-proc sh -ec 'mount -t tmpfs none /dev/shm
+		HOME=/home/developer setpriv --reuid 54321 --regid 54321 --clear-groups \
+			podman run --detach --network none --rootfs /home/developer/root /sleep 60 >&2
+		sandgauge list --json' >list.json 3>&-
+	assert_json list.json '[.sandboxes[] | [.engine, .version]]' \
+		"[[\"runc\",\"$(runc --version | grep -om1 '[0-9][0-9.]*' | head -n 1)\"]]"
+}

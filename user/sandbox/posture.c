@@ -76,7 +76,7 @@ static void read_layers(const struct thread_files *thread, struct task_posture *
 }
 
 static void read_task(const struct host_posture *host, const struct host_process *process,
-		      pid_t tid, const struct buffer *surveys, task_postures *tasks)
+		      pid_t tid, const struct layer_survey *surveys, task_postures *tasks)
 {
 	autofree char *directory = xasprintf("%s/proc/%d/task/%d", host->root, process->pid, tid);
 	autofree char *status = posture_file(directory, "status"), *stat = NULL;
@@ -99,29 +99,33 @@ static int is_numbered(const struct dirent *entry)
 	return entry->d_name[0] >= '0' && entry->d_name[0] <= '9';
 }
 
-static void free_surveys(struct buffer (*surveys)[LAYER_COUNT])
+static void free_surveys(struct layer_survey (*surveys)[LAYER_COUNT])
 {
-	array_each(survey, *surveys)
-		buffer_free(survey);
+	array_each(survey, *surveys) {
+		buffer_free(&survey->found);
+		free(survey->failure);
+	}
 }
 
 /* A layer whose survey fails is unknown. */
 static void take_surveys(const struct host_posture *host, const host_processes *processes,
-			 struct buffer *surveys)
+			 struct layer_survey *surveys)
 {
 	autovec pid_list pids = { 0 };
 
 	vec_each(process, processes)
 		*vec_push(&pids) = process->pid;
 	registry_each(entry, layers)
-		if ((*entry)->survey && !host->lacks[(*entry)->id] && !*host->root)
-			(*entry)->survey(pids.items, pids.count, &surveys[(*entry)->id]);
+		if ((*entry)->survey && !host->lacks[(*entry)->id] && !*host->root &&
+		    (*entry)->survey(pids.items, pids.count, &surveys[(*entry)->id].found) < 0)
+			surveys[(*entry)->id].failure =
+				xstrndup(error_message(), strcspn(error_message(), "\n"));
 }
 
 int task_postures_read(const struct host_posture *host, const host_processes *processes,
 		       task_postures *tasks)
 {
-	scoped(free_surveys) struct buffer surveys[LAYER_COUNT] = { 0 };
+	scoped(free_surveys) struct layer_survey surveys[LAYER_COUNT] = { 0 };
 
 	take_surveys(host, processes, surveys);
 	vec_each(process, processes) {
@@ -145,7 +149,7 @@ int task_postures_read(const struct host_posture *host, const host_processes *pr
 bool task_postures_add_report(const struct host_posture *host, const char *report,
 			      task_postures *tasks)
 {
-	static const struct buffer none[LAYER_COUNT];
+	static const struct layer_survey none[LAYER_COUNT];
 	struct task_posture task = { .role = ROLE_WORKLOAD };
 
 	if (!parse_status(report, &task))

@@ -39,12 +39,17 @@ void task_postures_free(task_postures *tasks);
 
 /* The rest is for layers. */
 
+struct layer_survey {
+	struct buffer found;
+	char *failure; /* why it found nothing, or NULL */
+};
+
 struct thread_files {
 	const struct host_posture *host;
 	const struct task_posture *task;
-	const char *status;	      /* the text of that file, or the guest's report */
-	const char *directory;	      /* under /proc; NULL for a guest's report */
-	const struct buffer *surveys; /* by layer; empty where there is none */
+	const char *status;		    /* the text of that file, or the guest's report */
+	const char *directory;		    /* under /proc; NULL for a guest's report */
+	const struct layer_survey *surveys; /* by layer; empty where there is none */
 };
 
 /* A file without its last newline, to be freed; NULL if `directory` is, or it cannot be read. */

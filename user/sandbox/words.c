@@ -18,6 +18,9 @@ static void join_lines(const char *text, struct buffer *line)
 				buffer_append(line, at - 1, 2);
 		} else if (*at == '#' && !quote && (at == text || isspace((unsigned char)at[-1]))) {
 			at += strcspn(at, "\n") - 1;
+		} else if (!quote && (starts_with(at, "''") || starts_with(at, "\"\"")) && at[2] &&
+			   !isspace((unsigned char)at[2])) {
+			at++; /* glibc would make a word of its own of these */
 		} else {
 			if (quote ? *at == quote : *at == '"' || *at == '\'')
 				quote = quote ? 0 : *at;

@@ -57,7 +57,7 @@ static enum layer_state describe_record(const struct landlock_record *record, st
 
 static enum layer_state read_thread(const struct thread_files *thread, struct buffer *value)
 {
-	const struct buffer *records = &thread->surveys[LAYER_LANDLOCK];
+	const struct buffer *records = &thread->surveys[LAYER_LANDLOCK].found;
 	struct landlock_record record;
 	uint64_t layers;
 
@@ -70,8 +70,9 @@ static enum layer_state read_thread(const struct thread_files *thread, struct bu
 		if (record.tid == (uint32_t)thread->task->tid)
 			return describe_record(&record, value);
 	}
-	return layer_says(value, STATE_UNKNOWN,
-			  "unknown: only BPF or a command in the guest can tell");
+	buffer_printf(value, "unknown: %s",
+		      thread->surveys[LAYER_LANDLOCK].failure ?: "the thread was not read");
+	return STATE_UNKNOWN;
 }
 
 static const struct layer_type landlock_layer = {
