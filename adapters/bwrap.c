@@ -2,31 +2,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "adapters/drivers/wrapper/bwrap.h"
 #include "adapters/drivers/wrapper/wrapper.h"
-#include "base/file.h"
 #include "base/file_write.h"
-#include "sandbox/words.h"
 
-#define USUAL_ARGUMENTS "--ro-bind / / --dev /dev --proc /proc --unshare-all --new-session"
 #define FILTER_FD 229
-
-/* --config holds the arguments as a script would, perhaps with "bwrap" before and "--" after. */
-static int add_arguments(struct sandbox *sandbox)
-{
-	const struct wrapper *wrapper = sandbox->state;
-	const char *config = sandbox->options.config;
-	scoped(string_list_free) string_list words = { 0 };
-	autobuffer struct buffer text = { 0 };
-
-	if (config)
-		TRY(input_read_text(config, &text));
-	TRY(words_split(config ? buffer_text(&text) : USUAL_ARGUMENTS, &wrapper->environment,
-			config ?: "", &words));
-	for (size_t i = streq(basename(words.items[0]), "bwrap"); i < words.count; i++)
-		if (i + 1 < words.count || !streq(words.items[i], "--"))
-			string_list_add(&sandbox->prefix, words.items[i]);
-	return 0;
-}
 
 static int pass_filter(struct sandbox *sandbox)
 {
@@ -42,7 +22,7 @@ static int start(struct sandbox *sandbox)
 	struct wrapper *wrapper = sandbox->state;
 
 	TRY(wrapper_prepare(sandbox, "bwrap", "bubblewrap"));
-	TRY(add_arguments(sandbox));
+	TRY(bwrap_arguments(sandbox->options.config, &wrapper->environment, &sandbox->prefix));
 	if (hardening_has(&sandbox->hardening, LAYER_SECCOMP)) {
 		string_list_add(&sandbox->prefix, "--seccomp");
 		*vec_push(&sandbox->prefix) = xasprintf("%d", FILTER_FD);

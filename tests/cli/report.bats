@@ -149,7 +149,7 @@ report_json() {
 @test "the HTML has the matrix first, every picture, and nothing to run or fetch" {
 	sandgauge report "$CLEAN" -o out.html
 	/usr/bin/python3 "$ROOT/tests/lib/rendered_text.py" out.html >/dev/null
-	assert_equal "$(grep -o -m1 '<table class="[a-z]*"\|<h2>' out.html)" '<table class="matrix"'
+	assert_equal "$(grep -o -m1 '<table class="[a-z]*"\|<h2>' out.html)" '<table class="glance"'
 	for picture in "Where each primitive lands under" "Leaks by probe" "Releases, advisories" "Calls by thread"; do
 		grep -q "aria-label=\"$picture" out.html
 	done
@@ -184,7 +184,7 @@ report_json() {
 @test "bad usage says what would work" {
 	run -2 sandgauge report
 	assert_contains "$output" "--paper"
-	run -2 sandgauge report --paper --format junit
+	run -2 sandgauge report --paper --format pdf
 	assert_contains "$output" "text, markdown, html, json"
 	run -2 sandgauge report --paper --format html --json
 	assert_contains "$output" contradicts

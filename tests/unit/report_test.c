@@ -217,7 +217,10 @@ static const struct {
 	{ "", PROBES "4.result=unreadable", 0, "" },
 	{ "", "axes.leakage=", 0, "unmeasured leakage" },
 	{ "", "axes.leakage=", KIND(LAYER), "" },
-	{ "axes.leakage=", "", 0, "unmeasured leakage" },
+	{ "axes.leakage=", "", 0, "" },
+	{ "axes.leakage=", "", KIND(LEAK), "unmeasured leak" },
+	{ "axes.leakage.measured=false", "", 0, "unmeasured leakage" },
+	{ "", LATER("fail", FOUND("high", "a")), 0, "" },
 	{ "axes.leakage=", "axes.leakage=", 0, "" },
 	{ "axes.leakage=", "axes.leakage=", KIND(LEAK), "unmeasured leak" },
 	{ "axes={}", "axes={}", 0, "unmeasured everything" },
@@ -430,6 +433,45 @@ static void every_rule_is_whole_and_named_after_its_axis(void **state)
 	}
 }
 
+static void primitives_count_only_where_they_are_reachable(void **state)
+{
+	autoreport struct report report = { 0 };
+
+	add_audit(&report, "subject.name=blocked " SURFACE "primitives.0.lands_in=host-kernel");
+	add_audit(&report, "subject.name=open " SURFACE "primitives.7.lands_in=host-kernel");
+	add_audit(&report, "subject.name=none");
+	assert_order(&report, "host-primitives", "1= blocked, 1= none, 3 open");
+}
+
+static void the_lead_names_a_subject_only_where_none_can_be_better(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "", LEAK(0), "a is no worse than the others" },
+		{ LEAK(0), "", "b is no worse than the others" },
+		{ "", "axes.leakage=", "a is no worse than the others" },
+		{ "", "", NULL },
+		{ LEAK(0), CLOSED(1), NULL },
+		{ LEAK(0), "axes.leakage=", NULL },
+	};
+
+	array_each(row, cases) {
+		autofree char *a = xasprintf("subject.name=a %s", (*row)[0]);
+		autofree char *b = xasprintf("subject.name=b %s", (*row)[1]), *text = NULL;
+		scoped(string_list_free) string_list lead = { 0 };
+		autoreport struct report report = { 0 };
+
+		add_audit(&report, a);
+		add_audit(&report, b);
+		lead_make(&report, &lead);
+		text = join(&lead, " ");
+		assert_in_range(lead.count, 1, 3);
+		if ((*row)[2])
+			assert_contains(text, (*row)[2]);
+		else
+			assert_null(strstr(text, "no worse"));
+	}
+}
+
 static void names_are_clipped_between_characters(void **state)
 {
 	assert_string_equal(clipped("éééé", 4).text, "éééé");
@@ -450,6 +492,8 @@ int main(void)
 		cmocka_unit_test(advice_puts_the_way_to_the_host_first),
 		cmocka_unit_test(an_unknown_axis_shows_in_every_format),
 		cmocka_unit_test(every_rule_is_whole_and_named_after_its_axis),
+		cmocka_unit_test(primitives_count_only_where_they_are_reachable),
+		cmocka_unit_test(the_lead_names_a_subject_only_where_none_can_be_better),
 		cmocka_unit_test(names_are_clipped_between_characters),
 	};
 

@@ -90,6 +90,9 @@ struct axis_assessor {
 	bool needs_no_verdict; /* its part is also a document of its own */
 
 	void (*qualify)(const struct saved_audit *audit, ground_list *grounds);
+	/* Whether the guest can "read", "write", "reach" or "run" this, as a policy may demand. */
+	enum truth (*allows_use)(const struct saved_audit *audit, const char *verb,
+				 const char *what);
 	/* Its sentences in the portrait, if it is decided. By default, its verdict and headline. */
 	void (*describe)(const struct saved_audit *audit, string_list *sentences);
 	/* Each of these tables ends with a zeroed row. */

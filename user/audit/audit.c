@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "audit/probe_filters.h"
+#include "audit/probe_run.h"
 #include "audit/public_record.h"
 #include "audit/subject.h"
 #include "base/clock.h"
@@ -135,6 +136,8 @@ static int measure_sandbox(struct audit_record *record)
 	vec_each(run, &record->axes)
 		if (!run->axis->measures_first)
 			call_hook(audit, run, run->axis->measure);
+	if (audit->settings->last_command && !signals_received())
+		return probe_run_shell(&audit->sandbox, audit->settings->last_command);
 	return 0;
 }
 

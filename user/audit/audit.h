@@ -2,6 +2,7 @@
 #pragma once
 
 #include "audit/axis.h"
+#include "base/json.h"
 
 struct axis_run {
 	const struct axis *axis;
@@ -34,5 +35,6 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 	      const struct sandbox_options *options, struct audit_record *record);
 void audit_record_free(struct audit_record *record);
 
-/* The `audit` document. */
-void audit_write_json(const struct audit_record *record, FILE *out);
+/* Writes the `audit` document, and leaves its object open. */
+void audit_open_json(const struct audit_record *record, struct json_writer *json);
+int audit_document_make(const struct audit_record *record, cJSON **document);

@@ -14,7 +14,9 @@ struct audit_settings {
 	string_list axes; /* all if empty */
 	uint64_t iterations;
 	bool heavy, stack, reveal;
-	const char *workload; /* a shell command for the guest */
+	const char *workload;	  /* a shell command for the guest */
+	const char *last_command; /* another, run once after the axes; the audit fails if it does */
+	const char *name;	  /* of the subject, if not the adapter's */
 	const char *engine, *version, *pinned_since, *as_of;
 };
 
@@ -35,6 +37,12 @@ struct audit {
 	struct sandbox sandbox;
 	struct subject subject;
 	struct query *query; /* see public_record.h */
+};
+
+enum truth {
+	TRUTH_UNKNOWN,
+	TRUTH_NO,
+	TRUTH_YES,
 };
 
 enum axis_verdict {

@@ -3,6 +3,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "audit/arguments.h"
 #include "audit/audit.h"
 #include "base/clock.h"
 #include "base/document.h"
@@ -76,6 +77,15 @@ static void write_product(struct json_writer *json, const struct sandbox *sandbo
 	json_close_object(json);
 }
 
+static void write_arguments(struct json_writer *json, const struct sandbox_options *options)
+{
+	scoped(string_list_free) string_list words = { 0 };
+
+	arguments_record(options, &words);
+	json_put_strings(json, "arguments", &words);
+	json_put_string(json, "config", streq(options->config, "-") ? NULL : options->config);
+}
+
 static void write_subject(struct json_writer *json, const struct audit_record *record)
 {
 	const struct subject *subject = &record->audit.subject;
@@ -90,6 +100,7 @@ static void write_subject(struct json_writer *json, const struct audit_record *r
 	json_put_string(json, "package_version", *package_version ? package_version : NULL);
 	json_put_string(json, "binary", subject->engine_path);
 	write_product(json, &record->audit.sandbox);
+	write_arguments(json, &record->audit.sandbox.options);
 	json_open_array(json, "processes");
 	vec_each(row, &record->processes) {
 		json_open_row(json, NULL);
@@ -136,22 +147,33 @@ static void write_axis(struct json_writer *json, const struct axis_run *run)
 	json_close_object(json);
 }
 
-void audit_write_json(const struct audit_record *record, FILE *out)
+void audit_open_json(const struct audit_record *record, struct json_writer *json)
 {
-	struct json_writer json = { .out = out };
 	char time[32];
 	struct tm utc;
 
 	strftime(time, sizeof(time), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&record->time, &utc));
-	document_open(&json, NULL, "audit");
-	json_put_string(&json, "time", time);
-	write_subject(&json, record);
-	write_host(&json);
-	write_settings(&json, record->audit.settings);
-	write_timing(&json, record);
-	json_open_object(&json, "axes");
+	document_open(json, NULL, "audit");
+	json_put_string(json, "time", time);
+	write_subject(json, record);
+	write_host(json);
+	write_settings(json, record->audit.settings);
+	write_timing(json, record);
+	json_open_object(json, "axes");
 	vec_each(run, &record->axes)
-		write_axis(&json, run);
+		write_axis(json, run);
+	json_close_object(json);
+}
+
+int audit_document_make(const struct audit_record *record, cJSON **document)
+{
+	autofree char *text = NULL;
+	size_t size = 0;
+	struct json_writer json = { .out = xopen_memstream(&text, &size) };
+
+	audit_open_json(record, &json);
 	json_close_object(&json);
-	json_close_object(&json);
+	if (fclose(json.out) != 0)
+		return fail_host_errno("cannot hold the audit");
+	return json_parse(text, size, document);
 }

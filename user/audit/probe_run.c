@@ -4,6 +4,7 @@
 #include "sandbox/probe_image.h"
 
 #define DEFAULT_STEP (60 * SECOND)
+#define LAST_WORDS_SIZE 300
 #define COMPLAINT_LIMIT 160
 
 int probe_call(struct sandbox *sandbox, const char *const *arguments, uint64_t timeout,
@@ -68,4 +69,31 @@ int probe_observe_host(struct probe_output *output)
 	path = xasprintf("/proc/self/fd/%d", file);
 	TRY(child_run(&(struct child_spec){ .argv = ARGV(path, "facts", budget) }, &result));
 	return read_records(&result, output);
+}
+
+int probe_run_checked(struct sandbox *sandbox, const char *const *argv, const char *expected)
+{
+	scoped(child_result_free) struct child_result result = { 0 };
+	const char *words;
+
+	TRY(sandbox_run(sandbox, &(struct guest_command){ .argv = argv }, &result));
+	while (ends_with(buffer_text(&result.err), "\n"))
+		result.err.data[--result.err.size] = '\0';
+	words = buffer_text(&result.err);
+	words += result.err.size > LAST_WORDS_SIZE ? result.err.size - LAST_WORDS_SIZE : 0;
+	if (result.status != 0)
+		return fail_host(ECHILD, "the workload exited with status %d%s%s", result.status,
+				 *words ? ": " : "", words);
+	if (expected && !streq(buffer_text(&result.out), expected))
+		return fail_host(EPROTO, "the workload did not print what it should");
+	return 0;
+}
+
+int probe_run_shell(struct sandbox *sandbox, const char *command)
+{
+	const char *probe;
+
+	TRY(sandbox_probe(sandbox, &probe));
+	return probe_run_checked(sandbox, ARGV(probe, "repeat", "1", "/bin/sh", "-c", command),
+				 NULL);
 }

@@ -18,3 +18,8 @@ int probe_observe(struct sandbox *sandbox, const char *applet, const char *argum
 		  struct probe_output *output);
 /* The `facts` applet, on this machine. */
 int probe_observe_host(struct probe_output *output);
+
+/* Fails unless the command exits 0 and, where `expected` is not NULL, prints that. */
+int probe_run_checked(struct sandbox *sandbox, const char *const *argv, const char *expected);
+/* The same for the user's workload, run once. */
+int probe_run_shell(struct sandbox *sandbox, const char *command);

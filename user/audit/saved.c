@@ -4,7 +4,6 @@
 #include "audit/view.h"
 #include "base/document.h"
 
-#define NAME_LIMIT 120
 #define AXIS_LIMIT 64
 
 int audit_document_check(const cJSON *document)
@@ -74,7 +73,8 @@ void saved_audit_read(const cJSON *document, bool published, struct saved_audit 
 	const cJSON *member;
 
 	*audit = (struct saved_audit){
-		.name = xstrndup(json_text(document, "subject.name") ?: "unnamed", NAME_LIMIT),
+		.name = xstrndup(json_text(document, "subject.name") ?: "unnamed",
+				 SUBJECT_NAME_LIMIT),
 		.json = document,
 		.engine = json_text(document, "subject.engine"),
 		.class = json_text(document, "subject.class"),

@@ -9,6 +9,8 @@
 #include "base/json_lookup.h"
 #include "base/phrase.h"
 
+#define SUBJECT_NAME_LIMIT 120
+
 struct saved_axis {
 	const char *name, *title;
 	const struct axis_assessor *assessor; /* neither is NULL, but its hooks may be */

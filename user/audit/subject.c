@@ -16,7 +16,10 @@ void subject_name(struct audit *audit)
 	const struct sandbox_options *options = &audit->sandbox.options;
 	struct subject *subject = &audit->subject;
 
-	if (adapter->variants && options->variant && !streq(options->variant, adapter->variants[0]))
+	if (audit->settings->name)
+		subject->name = xstrdup(audit->settings->name);
+	else if (adapter->variants && options->variant &&
+		 !streq(options->variant, adapter->variants[0]))
 		subject->name = xasprintf("%s/%s", adapter->name, options->variant);
 	else
 		subject->name = xstrdup(adapter->name);

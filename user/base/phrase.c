@@ -1,5 +1,8 @@
 #include "base/phrase.h"
 
+#include <ctype.h>
+#include <sys/param.h>
+
 #include <unistr.h>
 
 #include "base/buffer.h"
@@ -87,4 +90,39 @@ struct phrase clipped(const char *text, size_t most)
 	snprintf(result.text, sizeof(result.text), "%.*s%s",
 		 (int)(characters > most ? kept : length), text, characters > most ? "…" : "");
 	return result;
+}
+
+/* Levenshtein's, in any case of letters, with the word cut to a length that a name might have. */
+static size_t edit_distance(const char *word, const char *name)
+{
+	size_t row[64], length = strnlen(word, ARRAY_SIZE(row) - 1);
+
+	for (size_t i = 0; i < ARRAY_SIZE(row); i++)
+		row[i] = i;
+	for (; *name; name++)
+		for (size_t i = 1, diagonal = row[0]++; i <= length; i++) {
+			size_t replaced = diagonal + (tolower((unsigned char)word[i - 1]) != *name);
+
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	return row[length];
+}
+
+const char *nearest_name(const char *word, const name_list *names)
+{
+	const char *nearest = NULL;
+	size_t least = SIZE_MAX;
+
+	vec_each(name, names) {
+		/* People leave out what comes before a dot. */
+		const char *dot = strchr(word, '.') ? NULL : strchr(*name, '.');
+		size_t distance = edit_distance(word, dot ? dot + 1 : *name);
+
+		if (distance < least) {
+			least = distance;
+			nearest = *name;
+		}
+	}
+	return nearest;
 }

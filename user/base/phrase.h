@@ -43,3 +43,5 @@ char *join_items(const char *const *items, size_t count, const char *separator, 
 struct phrase clipped(const char *text, size_t most);
 /* A thread's name without the number that tells it from its siblings: "vcpu 3" gives "vcpu". */
 struct phrase thread_role(const char *comm);
+/* The name that takes the fewest edits to become the word, or NULL if there are none. */
+const char *nearest_name(const char *word, const name_list *names);

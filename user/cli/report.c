@@ -3,46 +3,34 @@
 #include "report/render.h"
 
 struct settings {
-	const char *format;
+	const char *format, *policy;
 	bool paper;
 	string_list require;
 };
 
 static const struct option_spec options[] = {
 	{ "format", 0, "FORMAT", &option_text, offsetof(struct settings, format),
-	  "text, markdown, html or json; by default as the name after -o suggests, else text" },
+	  "text, markdown, html, json, junit or sarif; by default as the name after -o suggests, else text" },
 	{ "paper", 0, NULL, &option_flag, offsetof(struct settings, paper),
 	  "add the paper's products as reference rows, judged from its published figures" },
 	{ "require", 0, "QUESTION,...", &option_words, offsetof(struct settings, require),
 	  "exit 1 if an audit fails, or is unknown on, one of these: escape, recon, hardening, "
 	  "patching, access, data, resources" },
+	{ "policy", 0, "FILE", &option_text, offsetof(struct settings, policy),
+	  "exit 1 if an audit breaks this policy, in YAML or JSON" },
 	{ 0 },
 };
 
 static void (*const writers[])(const struct report *report, FILE *out) = {
-	[FORMAT_TEXT] = report_write_text,
-	[FORMAT_MARKDOWN] = report_write_markdown,
-	[FORMAT_HTML] = report_write_html,
-	[FORMAT_JSON] = report_write_json,
+	[FORMAT_TEXT] = report_write_text,   [FORMAT_MARKDOWN] = report_write_markdown,
+	[FORMAT_HTML] = report_write_html,   [FORMAT_JSON] = report_write_json,
+	[FORMAT_JUNIT] = report_write_junit, [FORMAT_SARIF] = report_write_sarif,
 };
-
-static int gather(const string_list *paths, struct report *report)
-{
-	vec_each(path, paths) {
-		cJSON *document;
-		int rc;
-
-		TRY(json_load(*path, &document));
-		rc = report_add_document(report, *path, document);
-		if (rc < 0)
-			return fail_context(rc, "%s", *path);
-	}
-	return 0;
-}
 
 static int run(const void *given, const struct invocation *call)
 {
 	const struct settings *settings = given;
+	autopolicy struct audit_policy policy = { 0 };
 	autoreport struct report report = { 0 };
 	unsigned int required;
 	enum format format;
@@ -53,9 +41,16 @@ static int run(const void *given, const struct invocation *call)
 	if (!call->operands.count && !settings->paper)
 		return fail_input(EINVAL,
 				  "name a saved audit, trace or seccomp document, or give --paper");
-	TRY(gather(&call->operands, &report));
+	if (settings->policy)
+		TRY(audit_policy_load(settings->policy, &policy));
+	TRY(report_load(&report, &call->operands));
 	if (required && !report_has_audits(&report))
 		return fail_input(EINVAL, "--require needs at least one saved audit");
+	if ((settings->policy || format >= FORMAT_JUNIT) && !report_has_audits(&report))
+		return fail_input(EINVAL,
+				  "--policy, JUnit and SARIF need at least one saved audit");
+	if (settings->policy)
+		report_apply_policy(&report, &policy);
 	if (settings->paper)
 		TRY(report_add_paper(&report));
 	writers[format](&report, call->out);
@@ -66,7 +61,7 @@ static const struct command report_command = {
 	.name = "report",
 	.position = 100,
 	.summary = "turn saved documents into verdicts, advice and pictures",
-	.usage = "[DOC.json...] [--paper] [--format text|markdown|html|json]",
+	.usage = "[DOC.json...] [--paper] [--policy FILE] [--format FORMAT]",
 	.description =
 		"Reads saved audits, traces and seccomp documents; it needs no root. For audits it\n"
 		"gives a verdict on each of four questions (escape, recon, hardening, patching)\n"
@@ -76,6 +71,8 @@ static const struct command report_command = {
 		    "sandgauge report runc.json gvisor.json\n"
 		    "# The same as a web page, beside the paper's products\n"
 		    "sandgauge report runc.json gvisor.json --paper -o report.html\n"
+		    "# A gate in CI, with results for code scanning\n"
+		    "sandgauge report audit.json --policy policy.yaml -o sandgauge.sarif\n"
 		    "# What each thread used, against what its filters allow\n"
 		    "sandgauge report trace.json seccomp.json\n",
 	.options = options,

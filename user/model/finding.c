@@ -4,7 +4,8 @@
 #include "base/phrase.h"
 
 const char *const severity_names[SEVERITY_COUNT] = { "high", "medium", "low" };
-const char *const finding_basis_names[FINDING_BASIS_COUNT] = { "", "inferred", "observed", "measured" };
+const char *const finding_basis_names[FINDING_BASIS_COUNT] = { "", "inferred", "observed",
+							       "measured" };
 
 static char *copy_of(const char *text)
 {
@@ -51,6 +52,8 @@ void findings_write(struct json_writer *json, const finding_list *findings)
 		json_put_string(json, "severity", severity_names[finding->severity]);
 		json_put_string(json, "text", finding->text);
 		json_put_string(json, "item", finding->item);
+		if (finding->subjects.count)
+			json_put_strings(json, "subjects", &finding->subjects);
 		put_if_set(json, "basis", finding_basis_names[finding->basis]);
 		put_if_set(json, "remedy", finding->remedy);
 		put_if_set(json, "guest_path", finding->guest_path);
@@ -63,8 +66,10 @@ void findings_write(struct json_writer *json, const finding_list *findings)
 
 void findings_read(const cJSON *axis, finding_list *findings)
 {
-	json_each(row, json_array(axis, "findings"))
-		*vec_push(findings) = (struct finding){
+	json_each(row, json_array(axis, "findings")) {
+		struct finding *finding = vec_push(findings);
+
+		*finding = (struct finding){
 			.id = copy_of(json_string(row, "id")),
 			.severity = json_enum(row, "severity", severity_names),
 			.text = xstrdup(json_string(row, "text") ?: ""),
@@ -75,4 +80,7 @@ void findings_read(const cJSON *axis, finding_list *findings)
 			.share = copy_of(json_string(row, "share")),
 			.guest_share = copy_of(json_string(row, "guest_share")),
 		};
+		json_each(subject, json_array(row, "subjects"))
+			string_list_add(&finding->subjects, cJSON_GetStringValue(subject) ?: "");
+	}
 }

@@ -32,6 +32,15 @@ enum scenario_link {
 	LINK_WAY_OUT,
 };
 
+/* What a rule's findings let the guest do with their items, for a policy to allow. */
+enum grant {
+	GRANT_NONE,
+	GRANT_READ,
+	GRANT_WRITE,
+	GRANT_REACH,
+	GRANT_COUNT,
+};
+
 /* One kind of finding. People's scripts and policies name its id, so that never changes. */
 struct rule {
 	const char *id; /* AXIS.RULE in an audit */
@@ -40,6 +49,7 @@ struct rule {
 	const char *remedy; /* in terms that hold for any product */
 	enum scenario_link feeds;
 	const char *noun; /* its name in a scenario, where the item would not do */
+	enum grant grant;
 };
 
 struct finding {
@@ -47,7 +57,7 @@ struct finding {
 	enum severity severity;
 	char *text;	      /* one line that stands alone */
 	char *item;	      /* what it is about, spelt the same in every run; or NULL */
-	string_list subjects; /* of a filter's finding: the calls or threads concerned */
+	string_list subjects; /* where it is about several calls, threads or layers */
 	enum finding_basis basis;
 	char *remedy;	  /* in the audited product's own terms; NULL where its rule's must do */
 	char *guest_path; /* where the guest finds an item that is a host path; or NULL */

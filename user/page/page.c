@@ -9,7 +9,7 @@ static const struct {
 } formats[] = {
 	[FORMAT_TEXT] = { "text", ".txt" },   [FORMAT_MARKDOWN] = { "markdown", ".md" },
 	[FORMAT_HTML] = { "html", ".html" },  [FORMAT_JSON] = { "json", ".json" },
-	[FORMAT_JUNIT] = { "junit", ".xml" },
+	[FORMAT_JUNIT] = { "junit", ".xml" }, [FORMAT_SARIF] = { "sarif", ".sarif" },
 };
 
 int format_choose(const char *name, bool json, const char *path, unsigned int allowed,
@@ -25,7 +25,7 @@ int format_choose(const char *name, bool json, const char *path, unsigned int al
 		if (name ? strcasecmp(name, formats[i].name) != 0
 			 : json || !path || !ends_with(path, formats[i].extension))
 			continue;
-		if (json && i != FORMAT_JSON)
+		if (json && i != FORMAT_JSON && i != FORMAT_SARIF)
 			return fail_input(
 				EINVAL, "--format %s contradicts --json, or an output named .json",
 				name);

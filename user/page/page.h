@@ -12,6 +12,7 @@ enum format {
 	FORMAT_HTML,
 	FORMAT_JSON,
 	FORMAT_JUNIT,
+	FORMAT_SARIF,
 };
 
 struct page_style {

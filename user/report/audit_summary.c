@@ -53,7 +53,7 @@ static const struct finding *nth_finding(const struct saved_axis *axis, enum sev
 	return NULL;
 }
 
-/* Within a severity the axes take turns, so that one with many findings hides no other's. */
+/* Every high one is shown. Of the rest the axes take turns, so that none hides another's. */
 static void print_findings(const struct saved_audit *audit, FILE *out)
 {
 	autotable struct table table = { .indent = 2 };
@@ -63,16 +63,23 @@ static void print_findings(const struct saved_audit *audit, FILE *out)
 	vec_each(axis, &audit->axes)
 		total += axis->findings.count;
 	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
-		for (size_t place = 0; place < FINDINGS_SHOWN; place++)
+		for (size_t place = 0; place < (severity == SEVERITY_HIGH ? total : FINDINGS_SHOWN);
+		     place++)
 			vec_each(axis, &audit->axes) {
 				const struct finding *finding = nth_finding(axis, severity, place);
 
-				if (!finding || shown >= FINDINGS_SHOWN)
+				if (!finding ||
+				    (shown >= FINDINGS_SHOWN && severity != SEVERITY_HIGH))
 					continue;
 				shown++;
 				table_text(&table, tone_of(severity_names[severity]),
 					   severity_names[severity]);
 				table_cell(&table, TONE_PLAIN, "%.*s", TEXT_LIMIT, finding->text);
+				if (severity == SEVERITY_HIGH && finding->remedy) {
+					table_text(&table, TONE_PLAIN, "");
+					table_cell(&table, TONE_DIM, "%.*s", TEXT_LIMIT,
+						   finding->remedy);
+				}
 			}
 	if (!total)
 		return;
@@ -125,6 +132,7 @@ void audit_summary_print_verdicts(const struct report *report, FILE *out)
 
 	if (report->subjects.count > 1) {
 		page_heading(&page, 2, "Qualification");
+		section_lead(&page, report);
 		section_matrix(&page, report);
 		section_reasons(&page, report);
 		return;

@@ -2,25 +2,114 @@
 #include "verdict/narrative.h"
 #include "verdict/ordering.h"
 
+#define WORDINGS_SHOWN 3
+
 const enum tone verdict_tones[VERDICT_COUNT] = { TONE_BAD, TONE_DIM, TONE_WARN, TONE_GOOD };
 
-void section_matrix(struct page *page, const struct report *report)
+const struct question_group question_groups[2] = {
+	{ "Your set-up", FIRST_SETUP_QUESTION, QUESTION_COUNT },
+	{ "The engine", 0, FIRST_SETUP_QUESTION },
+};
+
+bool group_has_row(const struct question_group *group, const struct assessed *subject)
 {
+	return !subject->audit.published || group->first < FIRST_SETUP_QUESTION;
+}
+
+char *subject_arguments(const struct saved_audit *audit)
+{
+	scoped(string_list_free) string_list words = { 0 };
+
+	json_each(word, json_path(audit->json, "subject.arguments")) {
+		const char *text = cJSON_GetStringValue(word) ?: "";
+
+		/* A product's own option reads best without ours around it. */
+		string_list_add(&words, strstr(text, "-arg=") ? strchr(text, '=') + 1 : text);
+	}
+	return join(&words, " ");
+}
+
+void section_lead(struct page *page, const struct report *report)
+{
+	scoped(string_list_free) string_list lead = { 0 };
+	autofree char *text = NULL;
+
+	lead_make(report, &lead);
+	text = join(&lead, " ");
+	if (lead.count)
+		page_paragraph(page, TONE_BOLD, "%s", text);
+}
+
+static void list_group(struct page *page, const struct report *report,
+		       const struct question_group *group)
+{
+	bool of_engine = group->first < FIRST_SETUP_QUESTION;
 	autotable struct table table = { 0 };
 
 	table_columns(&table, "Subject");
-	array_each(question, questions)
-		table_left_column(&table, question->title);
-	table_columns(&table, "Engine");
+	for (enum question question = group->first; question < group->end; question++)
+		table_left_column(&table, questions[question].title);
+	table_columns(&table, of_engine ? "Engine" : "Audited with");
 	vec_each(subject, &report->subjects) {
+		autofree char *arguments = subject_arguments(&subject->audit);
+
+		if (!group_has_row(group, subject))
+			continue;
 		table_text(&table, TONE_BOLD, subject->audit.name);
-		array_each(answer, subject->qualification.on)
-			table_text(&table, verdict_tones[answer->verdict],
-				   verdict_names[answer->verdict]);
-		table_cell(&table, TONE_DIM, "%s%s", engine_description(&subject->audit).text,
-			   subject->audit.published ? " (paper)" : "");
+		for (enum question question = group->first; question < group->end; question++) {
+			enum verdict verdict = subject->qualification.on[question].verdict;
+
+			table_text(&table, verdict_tones[verdict], verdict_names[verdict]);
+		}
+		if (of_engine)
+			table_cell(&table, TONE_DIM, "%s%s",
+				   engine_description(&subject->audit).text,
+				   subject->audit.published ? " (paper)" : "");
+		else
+			table_text(&table, TONE_DIM,
+				   *arguments ? clipped(arguments, 44).text : NULL);
 	}
+	if (table.cells.count)
+		page_heading(page, 3, "%s", group->title);
 	page_table(page, &table);
+}
+
+void section_matrix(struct page *page, const struct report *report)
+{
+	array_each(group, question_groups)
+		list_group(page, report, group);
+}
+
+static void list_high_findings(struct page *page, const struct saved_audit *audit, bool *begun)
+{
+	page_open_list(page, false);
+	vec_each(axis, &audit->axes)
+		vec_each(finding, &axis->findings) {
+			const struct rule *rule = rule_find(finding->id);
+			const char *remedy = finding->remedy ?: rule ? rule->remedy : "";
+			autofree char *text = NULL;
+
+			if (finding->severity != SEVERITY_HIGH || !axis->known)
+				continue;
+			if (!*begun)
+				page_heading(page, 2, "High findings");
+			*begun = true;
+			if (!page->items)
+				page_heading(page, 3, "%s", audit->name);
+			text = xasprintf("%s%s%s%s.%s%s", finding->text, finding->basis ? " (" : "",
+					 finding_basis_names[finding->basis],
+					 finding->basis ? ")" : "", *remedy ? " " : "", remedy);
+			page_item(page, finding->id ?: axis->name, TONE_BAD, text);
+		}
+	page_close_list(page);
+}
+
+void section_findings(struct page *page, const struct report *report)
+{
+	bool begun = false;
+
+	vec_each(subject, &report->subjects)
+		list_high_findings(page, &subject->audit, &begun);
 }
 
 void section_reasons(struct page *page, const struct report *report)
@@ -28,7 +117,9 @@ void section_reasons(struct page *page, const struct report *report)
 	vec_each(subject, &report->subjects) {
 		page_heading(page, 3, "%s", subject->audit.name);
 		page_open_list(page, false);
-		for (enum question question = 0; question < QUESTION_COUNT; question++) {
+		for (enum question question = 0;
+		     question < (subject->audit.published ? FIRST_SETUP_QUESTION : QUESTION_COUNT);
+		     question++) {
 			const struct question_answer *answer = &subject->qualification.on[question];
 			autofree char *because = join(&answer->reasons, " ");
 			autofree char *lead = xasprintf("%s: %s.", questions[question].title,
@@ -88,9 +179,35 @@ void section_provenance(struct page *page, const struct report *report)
 			report->paper_credit);
 }
 
+/* The remarks of one rule, with each wording said once. */
+static char *merge_wordings(const struct remark *first, const struct remark *end)
+{
+	scoped(string_list_free) string_list parts = { 0 };
+	autovec name_list said = { 0 };
+
+	for (const struct remark *remark = first; remark < end; remark++) {
+		autovec name_list names = { 0 };
+
+		if (name_list_has(&said, remark->text))
+			continue;
+		*vec_push(&said) = remark->text;
+		for (const struct remark *other = remark; other < end; other++)
+			if (streq(other->text, remark->text))
+				*vec_push(&names) = other->audit->name;
+		if (names.count == (size_t)(end - first))
+			return xstrdup(remark->text);
+		if (said.count <= WORDINGS_SHOWN)
+			say(&parts, "For %s: %s", name_some(&names, 3).text, remark->text);
+	}
+	if (said.count > WORDINGS_SHOWN)
+		say(&parts, "The JSON report has the details for the others.");
+	return join(&parts, " ");
+}
+
 static void list_remarks(struct page *page, const char *title, const remark_list *remarks,
 			 bool numbered)
 {
+	const struct remark *first = remarks->items;
 	autovec name_list names = { 0 };
 
 	if (!remarks->count)
@@ -98,16 +215,16 @@ static void list_remarks(struct page *page, const char *title, const remark_list
 	page_heading(page, 2, "%s", title);
 	page_open_list(page, numbered);
 	vec_each(remark, remarks) {
-		autofree char *lead = NULL;
+		autofree char *lead = NULL, *text = NULL;
 
-		/* What holds for several subjects in a row is said once. */
 		*vec_push(&names) = remark->audit->name;
-		if (remark + 1 < remarks->items + remarks->count &&
-		    streq(remark[1].text, remark->text))
+		if (remark + 1 < remarks->items + remarks->count && remark[1].rule == remark->rule)
 			continue;
 		lead = xasprintf("%s: %s.", name_some(&names, 6).text, remark->rule->title);
-		page_item(page, lead, remark->rule->urgent ? TONE_BAD : TONE_BOLD, remark->text);
+		text = merge_wordings(first, remark + 1);
+		page_item(page, lead, remark->rule->urgent ? TONE_BAD : TONE_BOLD, text);
 		names.count = 0;
+		first = remark + 1;
 	}
 	page_close_list(page);
 }

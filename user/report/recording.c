@@ -1,8 +1,8 @@
 /* A trace and its ceilings, as tables. */
 #include "model/ioctl_names.h"
 #include "report/sections.h"
-#include "report/usage.h"
 #include "seccomp/saved/summary.h"
+#include "verdict/usage.h"
 
 /* More than any kernel has calls, so that only a flood of unknown numbers is cut. */
 #define LISTED_ROWS 600
@@ -63,12 +63,11 @@ static void close_listing(struct page *page, const struct table *table, size_t r
 
 static void list_threads(struct page *page, const struct recording *recording)
 {
-	autousage struct thread_usage usage = { 0 };
+	const struct thread_usage *usage = &recording->usage;
 	autotable struct table table = { 0 };
 
-	thread_usage_make(recording, &usage);
 	table_columns(&table, "Thread", ">Calls", ">Denied", ">Distinct", ">Allowed");
-	vec_each(row, &usage.rows) {
+	vec_each(row, &usage->rows) {
 		table_text(&table, TONE_PLAIN, row->name);
 		table_text(&table, TONE_PLAIN, format_count(row->totals.n.calls).text);
 		add_outcome(&table, &recording->trace, row->totals.n.denied, TONE_BAD);
@@ -77,9 +76,9 @@ static void list_threads(struct page *page, const struct recording *recording)
 			   usage_allowance(row).text);
 	}
 	page_open_fold(page, "%s: %s%s", recording_title(recording).text,
-		       counted(usage.threads, "thread", "threads").text,
-		       usage.grouped ? ", the quiet ones grouped by name" : "");
-	close_listing(page, &table, usage.rows.count);
+		       counted(usage->threads, "thread", "threads").text,
+		       usage->grouped ? ", the quiet ones grouped by name" : "");
+	close_listing(page, &table, usage->rows.count);
 }
 
 static void list_syscalls(struct page *page, const struct recording *recording)

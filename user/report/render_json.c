@@ -1,10 +1,11 @@
 /* The `report` document. */
 #include "base/document.h"
 #include "report/render.h"
-#include "report/usage.h"
+#include "report/sections.h"
 #include "seccomp/saved/summary.h"
 #include "verdict/narrative.h"
 #include "verdict/ordering.h"
+#include "verdict/usage.h"
 
 static void put_count(struct json_writer *json, const char *key, int64_t count)
 {
@@ -123,18 +124,17 @@ static void write_totals(struct json_writer *json, const struct trace *trace,
 static void write_trace(struct json_writer *json, const struct recording *recording)
 {
 	struct trace_totals totals = counts_totals(&recording->trace.counts);
-	autousage struct thread_usage usage = { 0 };
+	const struct thread_usage *usage = &recording->usage;
 
-	thread_usage_make(recording, &usage);
 	json_open_object(json, NULL);
 	json_put_string(json, "name", recording->name);
 	json_put_string(json, "workload", recording->workload);
 	json_put_bool(json, "complete", trace_complete(&recording->trace));
 	json_put_string(json, "selection", recording->trace.selection);
-	json_put_u64(json, "threads", usage.threads);
+	json_put_u64(json, "threads", usage->threads);
 	write_totals(json, &recording->trace, &totals);
 	json_open_array(json, "rows");
-	vec_each(row, &usage.rows) {
+	vec_each(row, &usage->rows) {
 		json_open_row(json, NULL);
 		json_put_string(json, "name", row->name);
 		json_put_u64(json, "threads", row->threads);
@@ -173,8 +173,11 @@ static void write_filters(struct json_writer *json, const struct recording *reco
 static void write_members(const struct report *report, struct json_writer *json)
 {
 	scoped(orderings_free) ordering_list orderings = { 0 };
-	scoped(string_list_free) string_list notes = { 0 };
+	scoped(string_list_free) string_list notes = { 0 }, lead = { 0 };
 
+	lead_make(report, &lead);
+	json_put_strings(json, "lead", &lead);
+	policy_write_json(json, report);
 	json_open_array(json, "subjects");
 	vec_each(subject, &report->subjects)
 		write_subject(json, subject);

@@ -5,6 +5,8 @@
 static void write_findings(struct page *page, const struct report *report)
 {
 	page_heading(page, 1, "sandgauge report");
+	section_lead(page, report);
+	section_policy(page, report);
 	if (report->subjects.count) {
 		page_heading(page, 2, "Qualification");
 		section_matrix(page, report);
@@ -13,6 +15,7 @@ static void write_findings(struct page *page, const struct report *report)
 		section_unknown_axes(page, report);
 	}
 	section_advice(page, report);
+	section_findings(page, report);
 	section_readings(page, report);
 	section_orderings(page, report);
 	section_portraits(page, report);

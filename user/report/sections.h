@@ -9,6 +9,25 @@ extern const enum tone verdict_tones[VERDICT_COUNT];
 /* "gvisor, light workload" */
 struct phrase recording_title(const struct recording *recording);
 
+/* The questions on the set-up, and those on the engine. */
+struct question_group {
+	const char *title;
+	enum question first, end;
+};
+
+extern const struct question_group question_groups[2];
+
+/* The paper judges engines alone. */
+bool group_has_row(const struct question_group *group, const struct assessed *subject);
+/* The arguments that it was audited with, to be freed. */
+char *subject_arguments(const struct saved_audit *audit);
+
+void section_lead(struct page *page, const struct report *report);
+void section_policy(struct page *page, const struct report *report);
+/* The member `policy` of a document, if a policy was applied. */
+void policy_write_json(struct json_writer *json, const struct report *report);
+/* Every high finding, with how to close it. */
+void section_findings(struct page *page, const struct report *report);
 void section_matrix(struct page *page, const struct report *report);
 void section_reasons(struct page *page, const struct report *report);
 /* Which subjects cannot be compared, and whose figures are not ours. */

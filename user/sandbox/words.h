@@ -3,6 +3,9 @@
 
 #include "base/buffer.h"
 
+/* Stands in a document for a value that could be a secret. */
+#define LEFT_OUT "…"
+
 /*
  * Appends the words of `text`, with ~ and $NAME taken from `variables`, or from our own if that is
  * NULL. As in a script, lines may be continued and may end in a comment. `what` names the text in

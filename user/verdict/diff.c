@@ -21,6 +21,12 @@ static int compare_axis(struct diff *diff, const struct saved_audit *before,
 
 	if (old && new && old->gap &&new->gap && (old->json || new->json))
 		diff_note(diff, "The %s axis is undecided in both.", either->name);
+	if ((!old || !old->json) && new &&new->json) {
+		diff_note(diff, "The %s axis is newly measured: %s%s%s.", new->name,
+			  new->verdict ?: "no verdict", new->headline ? ", " : "",
+			  new->headline ?: "");
+		return 0;
+	}
 	if (!diff_both_have(diff, is_measured(old), is_measured(new), hides, either->name) ||
 	    !old || !new)
 		return 0;

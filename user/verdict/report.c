@@ -56,6 +56,29 @@ static int read_trace(const cJSON *document, struct recording *recording)
 	return 0;
 }
 
+static void summarise_threads(struct recording *recording)
+{
+	thread_usage_free(&recording->usage);
+	recording->usage = (struct thread_usage){ 0 };
+	thread_usage_make(recording->traced ? &recording->trace : NULL, recording->seccomp,
+			  &recording->usage);
+}
+
+/* Once they are read, an audit's traces need only their totals. Their rows are most of its memory.
+ */
+static void drop_trace_rows(cJSON *node)
+{
+	bool is_trace = streq(json_string(node, "schema"), "sandgauge.trace/1");
+
+	for (cJSON *child = node->child, *next; child; child = next) {
+		next = child->next;
+		if (is_trace && child->child && !streq(child->string, "totals"))
+			cJSON_Delete(cJSON_DetachItemViaPointer(node, child));
+		else if (cJSON_IsObject(child))
+			drop_trace_rows(child);
+	}
+}
+
 static int add_recordings(struct report *report, const struct saved_axis *axis)
 {
 	const struct assessed *subject = &report->subjects.items[report->subjects.count - 1];
@@ -71,22 +94,31 @@ static int add_recordings(struct report *report, const struct saved_axis *axis)
 		recording->workload = embedded->workload;
 		recording->seccomp = embedded->seccomp;
 		recording->secondary = embedded > traces.items;
+		summarise_threads(recording);
+		trace_free(&(struct trace){ .processes = take(recording->trace.processes) });
 		if (rc < 0)
 			return fail_context(rc, "the %s workload", embedded->workload);
 	}
 	return 0;
 }
 
-static int add_audit(struct report *report, const char *origin, const cJSON *document)
+static const char *short_name(const char *path)
+{
+	return streq(path, "-") ? "standard input" : basename(path);
+}
+
+static int add_audit(struct report *report, const char *path, const cJSON *document)
 {
 	const struct saved_audit *audit;
 
 	TRY(audit_document_check(document));
 	if (report->subjects.count >= AUDIT_LIMIT)
 		return fail_input(E2BIG, "more than the limit of %d audits", AUDIT_LIMIT);
-	audit = report_add_subject(report, origin, document, false);
+	audit = report_add_subject(report, short_name(path), document, false);
+	report->subjects.items[report->subjects.count - 1].path = path;
 	vec_each(axis, &audit->axes)
 		TRY(add_recordings(report, axis));
+	drop_trace_rows((cJSON *)document);
 	return 0;
 }
 
@@ -122,11 +154,14 @@ static void join_halves(struct report *report)
 		name = xasprintf("%s with %s", traced->name, filters->name);
 		free(other->name);
 		free(newest->name);
+		thread_usage_free(&other->usage);
+		thread_usage_free(&newest->usage);
 		*other = (struct recording){ .name = name,
 					     .traced = true,
 					     .trace = traced->trace,
 					     .seccomp = filters->seccomp,
 					     .subject = UNKNOWN };
+		summarise_threads(other);
 		report->recordings.count--;
 		return;
 	}
@@ -141,18 +176,18 @@ const cJSON *document_audits(const cJSON *document)
 
 int report_add_document(struct report *report, const char *path, cJSON *document)
 {
-	const char *name = streq(path, "-") ? "standard input" : basename(path);
+	const char *name = short_name(path);
 	autofree char *kind = NULL;
 	const cJSON *list;
 
 	*vec_push(&report->documents) = document;
 	TRY(document_kind(document, &kind));
 	if (streq(kind, "audit"))
-		return add_audit(report, name, document);
+		return add_audit(report, path, document);
 	list = document_audits(document);
 	if (json_length(list)) {
 		json_each(audit, list)
-			TRY(add_audit(report, name, audit));
+			TRY(add_audit(report, path, audit));
 		return 0;
 	}
 	if (streq(kind, "trace")) {
@@ -169,7 +204,25 @@ int report_add_document(struct report *report, const char *path, cJSON *document
 			"a document of kind \"%.40s\", where an audit, trace or seccomp document was expected",
 			kind);
 	}
+	summarise_threads(&report->recordings.items[report->recordings.count - 1]);
 	join_halves(report);
+	return 0;
+}
+
+int report_load(struct report *report, const string_list *paths)
+{
+	if (paths->count > AUDIT_LIMIT)
+		return fail_input(E2BIG, "more than the limit of %d audits or other documents",
+				  AUDIT_LIMIT);
+	vec_each(path, paths) {
+		cJSON *document;
+		int rc;
+
+		TRY(json_load(*path, &document));
+		rc = report_add_document(report, *path, document);
+		if (rc < 0)
+			return fail_context(rc, "%s", *path);
+	}
 	return 0;
 }
 
@@ -190,10 +243,33 @@ bool report_has_audits(const struct report *report)
 	return report->subjects.count && !report->subjects.items[0].audit.published;
 }
 
+void report_apply_policy(struct report *report, const struct audit_policy *policy)
+{
+	report->policy = policy;
+	vec_each(subject, &report->subjects)
+		if (!subject->audit.published)
+			policy_check(policy, &subject->audit, &subject->violations);
+}
+
+size_t report_violations(const struct report *report)
+{
+	size_t count = 0;
+
+	vec_each(subject, &report->subjects)
+		count += violations_standing(&subject->violations);
+	return count;
+}
+
 enum exit_status report_require(const struct report *report, unsigned int required)
 {
-	enum exit_status status = STATUS_DONE;
+	enum exit_status status = report_violations(report) ? STATUS_GATE_FAILED : STATUS_DONE;
 
+	vec_each(subject, &report->subjects)
+		vec_each(violation, &subject->violations)
+			if (!violation->waiver)
+				notice("%s:%d: %s breaks '%s': %s", report->policy->path,
+				       violation->clause->line, subject->audit.name,
+				       violation->clause->label, violation->text);
 	vec_each(subject, &report->subjects)
 		for (enum question question = 0; question < QUESTION_COUNT; question++) {
 			const struct question_answer *answer = &subject->qualification.on[question];
@@ -215,10 +291,12 @@ void report_free(struct report *report)
 		saved_audit_free(&subject->audit);
 		qualification_free(&subject->qualification);
 		scenarios_free(&subject->scenarios);
+		violations_free(&subject->violations);
 	}
 	vec_each(recording, &report->recordings) {
 		free(recording->name);
 		trace_free(&recording->trace);
+		thread_usage_free(&recording->usage);
 	}
 	vec_each(document, &report->documents)
 		json_free(document);

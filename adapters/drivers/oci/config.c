@@ -253,3 +253,8 @@ int oci_config_apply_variant(cJSON *config, const char *variant, uint64_t capabi
 		return oci_config_add_layers(config, &hardened);
 	return streq(variant, "privileged") ? make_privileged(config, capabilities) : 0;
 }
+
+const char *oci_hardened_profile(void)
+{
+	return hardened_seccomp;
+}

@@ -27,3 +27,5 @@ void oci_config_append(cJSON *config, const char *path, cJSON *item);
 void oci_config_remove(cJSON *config, const char *path);
 /* To be freed. */
 char *oci_config_text(const cJSON *config);
+/* The seccomp profile of the hardened variant. */
+const char *oci_hardened_profile(void);

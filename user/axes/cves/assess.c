@@ -107,8 +107,8 @@ static char *small_surface_yet_escapes(const struct saved_audit *audit)
 		return xasprintf("Its filters allow only %" PRId64 " calls, yet the engine had %s "
 				 "in the window. %s",
 				 surface->ceiling, escapes.text, lesson);
-	if (surface->landing == 0 ||
-	    (streq(audit->class, "microvm") && surface->landing == UNKNOWN))
+	if ((surface->in_host == 0 && !surface->shares_host_kernel) ||
+	    (streq(audit->class, "microvm") && surface->in_host == UNKNOWN))
 		return xasprintf("The engine stands between the guest and the host kernel, yet it "
 				 "had %s in the window. %s",
 				 escapes.text, lesson);

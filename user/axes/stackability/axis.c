@@ -1,10 +1,10 @@
 /* The stackability axis: which layers are on, and what it takes to add the others. */
+#include "audit/probe_run.h"
 #include "axes/stackability/stack.h"
 
 #define ECHOES "3"
 #define ECHOED "sandgauge\nsandgauge\nsandgauge\n"
 #define REPORT_LIMIT ((size_t)64 << 10)
-#define LAST_WORDS_SIZE 300
 
 int stack_read_tasks(struct sandbox *sandbox, const struct host_posture *host, task_postures *tasks)
 {
@@ -14,34 +14,15 @@ int stack_read_tasks(struct sandbox *sandbox, const struct host_posture *host, t
 	return task_postures_read(host, &processes, tasks);
 }
 
-static int run_checked(struct sandbox *sandbox, const char *const *argv, const char *expected)
-{
-	scoped(child_result_free) struct child_result result = { 0 };
-	const char *words;
-
-	TRY(sandbox_run(sandbox, &(struct guest_command){ .argv = argv }, &result));
-	while (ends_with(buffer_text(&result.err), "\n"))
-		result.err.data[--result.err.size] = '\0';
-	words = buffer_text(&result.err);
-	words += result.err.size > LAST_WORDS_SIZE ? result.err.size - LAST_WORDS_SIZE : 0;
-	if (result.status != 0)
-		return fail_host(ECHILD, "the workload exited with status %d%s%s", result.status,
-				 *words ? ": " : "", words);
-	if (expected && !streq(buffer_text(&result.out), expected))
-		return fail_host(EPROTO, "the workload did not print what it should");
-	return 0;
-}
-
 int stack_run_workload(struct sandbox *sandbox, const struct audit_settings *settings)
 {
 	const char *probe;
 
 	TRY(sandbox_probe(sandbox, &probe));
-	TRY(run_checked(sandbox, ARGV(probe, "repeat", ECHOES), ECHOED));
+	TRY(probe_run_checked(sandbox, ARGV(probe, "repeat", ECHOES), ECHOED));
 	if (!settings->stack || !settings->workload)
 		return 0;
-	return run_checked(sandbox, ARGV(probe, "repeat", "1", "/bin/sh", "-c", settings->workload),
-			   NULL);
+	return probe_run_shell(sandbox, settings->workload);
 }
 
 /* A container's exec can give a command more than its init has. This never changes a result. */

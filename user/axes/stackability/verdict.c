@@ -278,9 +278,17 @@ void stack_judge(const struct stack_record *record, struct axis_outcome *outcome
 	}
 	find_supervisors(record, outcome);
 	find_root_powers(record, outcome);
-	if (tally.off.size)
-		findings_add(&outcome->findings, &stackability_rules[RULE_OFF], SEVERITY_MEDIUM,
-			     NULL, "Hardening that is off: %s", tally.off.data);
+	if (tally.off.size) {
+		struct finding *off = findings_add(
+			&outcome->findings, &stackability_rules[RULE_OFF], SEVERITY_MEDIUM, NULL,
+			"Hardening that is off: %s", tally.off.data);
+
+		for (char *rest = tally.off.data; rest;) {
+			const char *name = strsep(&rest, ",");
+
+			string_list_add(&off->subjects, name + strspn(name, " "));
+		}
+	}
 	find_in_experiment(record, outcome);
 	outcome->headline = headline(record, &tally);
 	if (record->workload_error)

@@ -39,12 +39,14 @@ static void describe_surface(const struct saved_audit *audit, string_list *text)
 	else if (surface->unfiltered > 0)
 		say(text, "Seccomp leaves %" PRId64 " of its %s unfiltered.", surface->unfiltered,
 		    threads.text);
-	if (surface->landed.count)
+	if (surface->open_on_host.count)
 		say(text,
-		    "Of the %" PRId64 " primitives, the host kernel sees %zu and lets %zu through.",
-		    surface->tried, surface->landed.count, surface->open_on_host.count);
-	else if (surface->landing == 0)
-		say(text, "None of the %" PRId64 " primitives lands in the host kernel.",
+		    "The guest reaches %s%zu of the %" PRId64 " primitives in the host kernel.",
+		    surface->in_host == UNKNOWN ? "at least " : "", surface->open_on_host.count,
+		    surface->tried);
+	else if (surface->in_host == 0)
+		say(text,
+		    "The guest reaches none of the %" PRId64 " primitives in the host kernel.",
 		    surface->tried);
 	else if (surface->reachable != UNKNOWN)
 		say(text, "The guest reaches %" PRId64 " of the %" PRId64 " primitives.",
@@ -97,14 +99,14 @@ static const struct remark_rule advice[] = {
 
 static char *reached_elsewhere(const struct saved_audit *audit)
 {
-	if (!axis_decided(audit, "surface") || surface_of(audit)->landing != 0 ||
+	if (!axis_decided(audit, "surface") || surface_of(audit)->in_host != 0 ||
 	    surface_of(audit)->reachable <= 0)
 		return NULL;
-	return xasprintf("The guest reaches %" PRId64 " of the %" PRId64
-			 " primitives, and the host kernel "
-			 "saw none of them. A count of reachable primitives alone would overstate "
-			 "the host's risk.",
-			 surface_of(audit)->reachable, surface_of(audit)->tried);
+	return xasprintf(
+		"The guest reaches %" PRId64 " of the %" PRId64 " primitives, and none of "
+		"them in the host kernel. A count of reachable primitives alone would overstate "
+		"the host's risk.",
+		surface_of(audit)->reachable, surface_of(audit)->tried);
 }
 
 static const struct remark_rule readings[] = {
@@ -114,8 +116,8 @@ static const struct remark_rule readings[] = {
 
 static struct figure read_landing(const struct saved_audit *audit)
 {
-	return figure_count(audit, surface_of(audit)->landing, surface_of(audit)->tried,
-			    "a landing is unknown");
+	return figure_count(audit, surface_of(audit)->in_host, surface_of(audit)->tried,
+			    "a result or landing is unknown");
 }
 
 static struct figure read_reachable(const struct saved_audit *audit)
@@ -142,9 +144,9 @@ static struct figure read_ceiling(const struct saved_audit *audit)
 }
 
 static const struct metric metrics[] = {
-	{ "host-primitives", "In host kernel", "Primitives that land in the host kernel",
+	{ "host-primitives", "Reachable on host", "Primitives reachable in the host kernel",
 	  SAME_SOURCE | SAME_HOST, PRIMITIVE_COUNT, read_landing },
-	{ "reachable-primitives", "Reachable", "Primitives reachable in any kernel",
+	{ "reachable-primitives", "Reachable anywhere", "Primitives reachable in any kernel",
 	  SAME_SOURCE | SAME_HOST, PRIMITIVE_COUNT, read_reachable },
 	{ "distinct-syscalls", "Calls used", "Distinct host syscalls, light workload",
 	  SAME_SOURCE | SAME_HOST | SAME_WORKLOAD, 0, read_distinct },
@@ -153,11 +155,23 @@ static const struct metric metrics[] = {
 	{ 0 },
 };
 
+static enum truth allows_use(const struct saved_audit *audit, const char *verb, const char *what)
+{
+	int64_t status =
+		json_count(saved_axis(audit, "surface")->json, "workloads.custom.exit_status");
+
+	(void)what;
+	return !streq(verb, "run") || status == UNKNOWN ? TRUTH_UNKNOWN
+	       : status					? TRUTH_NO
+							: TRUTH_YES;
+}
+
 const struct axis_assessor surface_assessor = {
 	.summary_size = sizeof(struct surface_summary),
 	.read = surface_read,
 	.release = surface_release,
 	.qualify = qualify,
+	.allows_use = allows_use,
 	.describe = describe_surface,
 	.advice = advice,
 	.readings = readings,

@@ -18,8 +18,6 @@ static void read_primitives(const cJSON *rows, struct surface_summary *surface)
 		reachable += open;
 		decided += primitive.result != PRIMITIVE_INCONCLUSIVE;
 		placed += primitive.lands_in != LANDS_UNKNOWN;
-		if (primitive.lands_in == LANDS_HOST_KERNEL)
-			*vec_push(&surface->landed) = json_id(row);
 		if (primitive.lands_in == LANDS_HOST_KERNEL && open)
 			*vec_push(&surface->open_on_host) = json_id(row);
 		if (streq(json_id(row), primitive_name(PRIMITIVE_KVM))) {
@@ -29,7 +27,9 @@ static void read_primitives(const cJSON *rows, struct surface_summary *surface)
 		}
 	}
 	surface->reachable = decided == listed ? reachable : UNKNOWN;
-	surface->landing = placed == listed ? (int64_t)surface->landed.count : UNKNOWN;
+	surface->in_host = placed == listed && decided == listed
+				   ? (int64_t)surface->open_on_host.count
+				   : UNKNOWN;
 }
 
 /* The paper gives counts where an audit has lists. */
@@ -72,7 +72,6 @@ void surface_release(void *summary)
 {
 	struct surface_summary *surface = summary;
 
-	vec_free(&surface->landed);
 	vec_free(&surface->open_on_host);
 }
 

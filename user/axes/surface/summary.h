@@ -13,8 +13,8 @@ struct surface_summary {
 	int64_t light_distinct;
 	int64_t tried;	   /* primitives */
 	int64_t reachable; /* UNKNOWN unless all the primitives were decided */
-	int64_t landing;   /* in the host kernel; UNKNOWN unless all the landings are known */
-	name_list landed, open_on_host; /* the second are also reachable */
+	int64_t in_host;   /* reachable in the host kernel; UNKNOWN unless all were placed too */
+	name_list open_on_host;
 	bool kvm_reached, kvm_ruled_out;
 };
 

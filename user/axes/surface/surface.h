@@ -5,12 +5,6 @@
 #include "axes/surface/workloads.h"
 #include "seccomp/survey.h"
 
-enum truth {
-	TRUTH_UNKNOWN,
-	TRUTH_NO,
-	TRUTH_YES,
-};
-
 struct surface {
 	/* Collected. Each `problem` says why its part is missing, and is otherwise NULL. */
 	enum sandbox_class class;

@@ -97,30 +97,84 @@ static void write_cell(FILE *out, enum question question, const struct question_
 	fputs("</td>\n", out);
 }
 
-static void write_matrix(struct page *page, const struct report *report)
+static void write_row_heading(FILE *out, const struct saved_audit *audit, bool of_engine)
 {
-	FILE *out = page->out;
+	autofree char *arguments = subject_arguments(audit);
 
-	fputs("<table class=\"matrix\" aria-label=\"Qualification\">\n<thead><tr><td></td>", out);
-	array_each(question, questions)
-		markup(out, "<th scope=\"col\">%s<small>%s</small></th>", question->title,
-		       question->asks);
+	markup(out, "<tr><th scope=\"row\">%s", audit->name);
+	if (of_engine)
+		markup(out, "<small>%s</small><small>%s</small>", engine_description(audit).text,
+		       audit->class ?: "");
+	else if (*arguments)
+		markup(out, "<small class=\"arguments\">%s</small>", clipped(arguments, 160).text);
+	fputs(audit->published ? "<small class=\"tag\">from the paper</small></th>\n" : "</th>\n",
+	      out);
+}
+
+static void write_group(FILE *out, const struct report *report, const struct question_group *group)
+{
+	if (!group_has_row(group, report->subjects.items))
+		return;
+	markup(out, "<h2>%s</h2>\n<table class=\"matrix\" aria-label=\"%s\">\n<thead><tr><td></td>",
+	       group->title, group->title);
+	for (enum question question = group->first; question < group->end; question++)
+		markup(out, "<th scope=\"col\">%s<small>%s</small></th>", questions[question].title,
+		       questions[question].asks);
 	fputs("</tr></thead>\n<tbody>\n", out);
 	vec_each(subject, &report->subjects) {
-		const struct saved_audit *audit = &subject->audit;
-
-		markup(out, "<tr><th scope=\"row\">%s<small>%s</small><small>%s</small>",
-		       audit->name, engine_description(audit).text, audit->class ?: "");
-		fputs(audit->published ? "<small class=\"tag\">from the paper</small></th>\n"
-				       : "</th>\n",
-		      out);
-		for (enum question question = 0; question < QUESTION_COUNT; question++)
+		if (!group_has_row(group, subject))
+			continue;
+		write_row_heading(out, &subject->audit, group->first < FIRST_SETUP_QUESTION);
+		for (enum question question = group->first; question < group->end; question++)
 			write_cell(out, question, &subject->qualification.on[question]);
 		fputs("</tr>\n", out);
 	}
 	fputs("</tbody>\n</table>\n", out);
+}
+
+static void write_glance_row(FILE *out, const struct assessed *subject)
+{
+	markup(out, "<tr><th scope=\"row\">%s</th>", subject->audit.name);
+	array_each(group, question_groups)
+		for (enum question question = group->first; question < group->end; question++) {
+			enum verdict verdict = subject->qualification.on[question].verdict;
+
+			markup(out, "<td class=\"is-%s\" title=\"%s\">",
+			       tone_class(verdict_tones[verdict]), verdict_names[verdict]);
+			icon_inline(out, verdict_names[verdict]);
+			markup(out, "<span>%s</span></td>", verdict_names[verdict]);
+		}
+	fputs("</tr>\n", out);
+}
+
+/* Every verdict on one screen. The reasons follow further down. */
+static void write_glance(FILE *out, const struct report *report)
+{
+	if (!report_has_audits(report))
+		return;
+	fputs("<table class=\"glance\" aria-label=\"All verdicts\">\n<thead><tr><td rowspan=\"2\"></td>",
+	      out);
+	array_each(group, question_groups)
+		markup(out, "<th scope=\"colgroup\" class=\"eyebrow\" colspan=\"%d\">%s</th>",
+		       (int)(group->end - group->first), group->title);
+	fputs("</tr><tr>", out);
+	array_each(group, question_groups)
+		for (enum question question = group->first; question < group->end; question++)
+			markup(out, "<th scope=\"col\"><span>%s</span></th>",
+			       questions[question].title);
+	fputs("</tr></thead>\n<tbody>\n", out);
+	vec_each(subject, &report->subjects)
+		if (!subject->audit.published)
+			write_glance_row(out, subject);
+	fputs("</tbody>\n</table>\n", out);
+}
+
+static void write_matrix(struct page *page, const struct report *report)
+{
+	array_each(group, question_groups)
+		write_group(page->out, report, group);
 	section_provenance(page, report);
-	page_open_fold(page, "Four separate questions, and no overall score. How each is decided");
+	page_open_fold(page, "Separate questions, and no overall score. How each is decided");
 	page_open_list(page, false);
 	array_each(question, questions)
 		page_item(page, question->title, TONE_BOLD, question->rule);
@@ -166,9 +220,13 @@ void report_write_html(const struct report *report, FILE *out)
 	write_masthead(out, report);
 	fputs("<main>\n", out);
 	if (report->subjects.count) {
+		section_lead(&page, report);
+		write_glance(out, report);
+		section_policy(&page, report);
+		section_advice(&page, report);
 		write_matrix(&page, report);
 		section_unknown_axes(&page, report);
-		section_advice(&page, report);
+		section_findings(&page, report);
 		draw_axes(out, report);
 		figure_orderings(out, report);
 		section_readings(&page, report);

@@ -2,7 +2,7 @@
 #include "page/markup.h"
 #include "report/html/figures.h"
 #include "report/sections.h"
-#include "report/usage.h"
+#include "verdict/usage.h"
 
 #define HEAT_COLUMNS 40
 #define CELL 22
@@ -160,17 +160,16 @@ static void draw_allowances(FILE *out, const struct recording *recording,
 static void draw_recording(FILE *out, const struct recording *recording)
 {
 	struct page page = { out, &page_html };
-	autousage struct thread_usage usage = { 0 };
+	const struct thread_usage *usage = &recording->usage;
 
-	thread_usage_make(recording, &usage);
 	markup(out, "<figure class=\"card wide\"><h3>%s<small>%s%s</small></h3>\n",
 	       recording_title(recording).text,
-	       usage.threads ? counted(usage.threads, "thread", "threads").text : "",
-	       usage.grouped ? ", the quiet ones grouped by name" : "");
+	       usage->threads ? counted(usage->threads, "thread", "threads").text : "",
+	       usage->grouped ? ", the quiet ones grouped by name" : "");
 	section_trace_summary(&page, recording);
-	draw_heat_map(out, recording, &usage);
-	if (usage.rows.count)
-		draw_allowances(out, recording, &usage);
+	draw_heat_map(out, recording, usage);
+	if (usage->rows.count)
+		draw_allowances(out, recording, usage);
 	fputs("</figure>\n", out);
 }
 

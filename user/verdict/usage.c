@@ -1,4 +1,4 @@
-#include "report/usage.h"
+#include "verdict/usage.h"
 
 #include "seccomp/saved/summary.h"
 
@@ -194,17 +194,17 @@ static void add_ceiling_rows(const cJSON *seccomp, struct thread_usage *usage)
 		};
 }
 
-void thread_usage_make(const struct recording *recording, struct thread_usage *usage)
+void thread_usage_make(const struct trace *trace, const cJSON *seccomp, struct thread_usage *usage)
 {
 	scoped(index_free) struct ceiling_index index = { 0 };
 	autovec VEC(struct member) members = { 0 };
 
-	if (!recording->traced) {
-		add_ceiling_rows(recording->seccomp, usage);
+	if (!trace) {
+		add_ceiling_rows(seccomp, usage);
 		return;
 	}
-	index_ceilings(recording->seccomp, &index);
-	vec_each(process, &recording->trace.processes)
+	index_ceilings(seccomp, &index);
+	vec_each(process, &trace->processes)
 		vec_each(thread, &process->threads)
 			describe_member(&index, thread, vec_push(&members));
 	usage->grouped = members.count > USAGE_ROWS;

@@ -1,8 +1,8 @@
 /* A trace's threads, few enough to read, each with what it used and what it was allowed. */
 #pragma once
 
+#include "base/json_lookup.h"
 #include "model/event_names.h"
-#include "verdict/report.h"
 
 #define USAGE_ROWS 24
 
@@ -28,8 +28,8 @@ struct thread_usage {
 	bool grouped;		    /* by name, since there were more threads than rows */
 };
 
-#define autousage scoped(thread_usage_free)
-void thread_usage_make(const struct recording *recording, struct thread_usage *usage);
+/* Either may be NULL. */
+void thread_usage_make(const struct trace *trace, const cJSON *seccomp, struct thread_usage *usage);
 void thread_usage_free(struct thread_usage *usage);
 /* "84", "no filter" and so on. */
 struct short_text usage_allowance(const struct usage_row *row);

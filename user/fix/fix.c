@@ -1,0 +1,336 @@
+#include "fix/fix.h"
+
+#include <unistd.h>
+
+#include "audit/audit.h"
+#include "base/signals.h"
+#include "sandbox/run_directory.h"
+#include "verdict/policy.h"
+
+/* One change may uncover a finding that another hid, and one that broke has others to stand in. */
+#define ROUNDS 6
+#define ATTEMPT_LIMIT 200
+
+struct fixer {
+	struct audit_settings settings;
+	const struct planned_audit *planned;
+	struct fix *fix;
+	string_list workspaces, targets;
+	char *directory;
+	int lock;
+};
+
+static void fixer_free(struct fixer *fixer)
+{
+	if (fixer->directory) {
+		run_directory_remove(fixer->directory);
+		close_fd(&fixer->lock);
+	}
+	free(fixer->directory);
+	string_list_free(&fixer->workspaces);
+	string_list_free(&fixer->targets);
+}
+
+static void trial_clear(struct fix_trial *trial)
+{
+	qualification_free(&trial->qualification);
+	findings_free(&trial->findings);
+	saved_audit_free(&trial->audit);
+	json_free(&trial->document);
+	*trial = (struct fix_trial){ 0 };
+}
+
+void fix_free(struct fix *fix)
+{
+	vec_each(attempt, &fix->attempts) {
+		edit_free(&attempt->edit);
+		string_list_free(&attempt->targets);
+		free(attempt->error);
+	}
+	vec_free(&fix->attempts);
+	trial_clear(&fix->before);
+	trial_clear(&fix->after);
+	free(fix->paste);
+	free(fix->concealed);
+}
+
+char *finding_key(const struct finding *finding)
+{
+	return xasprintf("%s%s%s", finding->id, finding->item ? " " : "", finding->item ?: "");
+}
+
+bool fix_closed(const struct fix *fix, const char *key)
+{
+	vec_each(finding, &fix->after.findings) {
+		autofree char *own = finding_key(finding);
+
+		if (streq(own, key))
+			return false;
+	}
+	return true;
+}
+
+/* A finding about several things, such as the layers that are off, becomes one for each. */
+static void list_findings(struct fix_trial *trial)
+{
+	scoped(findings_free) finding_list all = { 0 };
+
+	vec_each(axis, &trial->audit.axes)
+		findings_read(axis->json, &all);
+	vec_each(finding, &all) {
+		const struct rule *rule = rule_find(finding->id);
+
+		if (!rule || finding->severity == SEVERITY_LOW)
+			continue;
+		vec_each(subject, &finding->subjects)
+			findings_add(&trial->findings, rule, finding->severity, *subject, "%s: %s",
+				     rule->title, *subject);
+		if (!finding->subjects.count)
+			*vec_push(&trial->findings) = take(*finding);
+	}
+}
+
+/* The set-up with the changes that were kept, and with the pending ones from `first` to before
+ * `end`. */
+static int make_draft(const struct fixer *fixer, size_t first, size_t end, struct draft *draft)
+{
+	TRY(draft_open(fixer->planned->adapter, &fixer->planned->options, &fixer->workspaces,
+		       draft));
+	for (size_t i = 0; i < fixer->fix->attempts.count; i++) {
+		const struct attempt *attempt = &fixer->fix->attempts.items[i];
+
+		if (attempt->state == ATTEMPT_KEPT ||
+		    (attempt->state == ATTEMPT_PENDING && i >= first && i < end))
+			draft->editor->apply[attempt->edit.kind](draft, &attempt->edit);
+	}
+	return 0;
+}
+
+static int audit_draft(struct fixer *fixer, struct draft *draft, struct fix_trial *trial)
+{
+	scoped(audit_record_free) struct audit_record record = { 0 };
+	struct sandbox_options options = fixer->planned->options;
+	const struct adapter *adapter = fixer->planned->adapter;
+
+	fixer->fix->trials++;
+	TRY(draft->editor->use(draft, fixer->directory, &options));
+	if (options.wrap)
+		TRY(adapter_find("wrap", &adapter));
+	TRY(audit_run(&fixer->settings, adapter, &options, &record));
+	TRY(audit_document_make(&record, &trial->document));
+	saved_audit_read(trial->document, false, &trial->audit);
+	qualification_make(&trial->audit, &trial->qualification);
+	list_findings(trial);
+	return 0;
+}
+
+static int check_use(const struct fix *fix, const struct fix_trial *trial, const char *verb,
+		     const char *what)
+{
+	if (audit_allows_use(&fix->before.audit, verb, what) == TRUTH_YES &&
+	    audit_allows_use(&trial->audit, verb, what) != TRUTH_YES)
+		return fail_host(EACCES, "the guest could no longer %s %s", verb, what);
+	return 0;
+}
+
+/* A finding must not seem closed only because its axis went blind. */
+static int check_nothing_lost(const struct fixer *fixer, const struct fix_trial *trial)
+{
+	vec_each(finding, &fixer->fix->before.findings) {
+		const struct rule *rule = rule_find(finding->id);
+		const char *gap = rule_unmeasured(&trial->audit, rule);
+
+		if (gap && !rule_unmeasured(&fixer->fix->before.audit, rule))
+			return fail_host(ENODATA, "%s could no longer be checked: %s", rule->id,
+					 gap);
+	}
+	vec_each(workspace, &fixer->workspaces) {
+		TRY(check_use(fixer->fix, trial, "read", *workspace));
+		TRY(check_use(fixer->fix, trial, "write", *workspace));
+	}
+	vec_each(target, &fixer->targets)
+		TRY(check_use(fixer->fix, trial, "reach", *target));
+	return 0;
+}
+
+/* If it works, it becomes the last audit, and its pending changes are kept. */
+static int try_changes(struct fixer *fixer, size_t first, size_t end)
+{
+	scoped(trial_clear) struct fix_trial trial = { 0 };
+	scoped(draft_free) struct draft draft = { 0 };
+	struct fix *fix = fixer->fix;
+
+	TRY(make_draft(fixer, first, end, &draft));
+	TRY(audit_draft(fixer, &draft, &trial));
+	TRY(check_nothing_lost(fixer, &trial));
+	for (size_t i = first; i < end; i++)
+		fix->attempts.items[i].state = ATTEMPT_KEPT;
+	trial_clear(&fix->after);
+	fix->after = take(trial);
+	free(fix->paste);
+	fix->paste = draft.editor->print(&draft);
+	draft_conceal(&draft);
+	free(fix->concealed);
+	fix->concealed = draft.editor->print(&draft);
+	return 0;
+}
+
+/* Most changes break nothing, so they are tried together, and by halves if that fails. */
+static void bisect(struct fixer *fixer, size_t first, size_t end)
+{
+	size_t middle = first + (end - first) / 2;
+
+	if (signals_received() || try_changes(fixer, first, end) == 0)
+		return;
+	if (middle == first) {
+		fixer->fix->attempts.items[first].state = ATTEMPT_BROKE;
+		fixer->fix->attempts.items[first].error = xstrdup(error_message());
+		return;
+	}
+	bisect(fixer, first, middle);
+	bisect(fixer, middle, end);
+}
+
+static bool changes_draft(struct draft *draft, const struct edit *edit)
+{
+	autofree char *before = draft->editor->print(draft), *after = NULL;
+
+	if (draft->editor->apply[edit->kind])
+		draft->editor->apply[edit->kind](draft, edit);
+	after = draft->editor->print(draft);
+	return !streq(before, after);
+}
+
+static struct attempt *find_attempt(const struct fix *fix, const struct edit *edit)
+{
+	vec_each(attempt, &fix->attempts)
+		if (edits_equal(&attempt->edit, edit))
+			return attempt;
+	return NULL;
+}
+
+/* The first change for the finding that has not been tried, and that changes anything. */
+static void propose(struct fixer *fixer, struct draft *draft, const struct finding *finding)
+{
+	scoped(edits_free) edit_list edits = { 0 };
+
+	edits_for(finding, &fixer->workspaces, &edits);
+	vec_each(edit, &edits) {
+		struct attempt *attempt = find_attempt(fixer->fix, edit);
+
+		if (!attempt && fixer->fix->attempts.count < ATTEMPT_LIMIT &&
+		    changes_draft(draft, edit)) {
+			attempt = vec_push(&fixer->fix->attempts);
+			attempt->edit = take(*edit);
+		}
+		if (!attempt)
+			continue;
+		*vec_push(&attempt->targets) = finding_key(finding);
+		if (attempt->state == ATTEMPT_PENDING)
+			return;
+	}
+}
+
+static int try_rounds(struct fixer *fixer)
+{
+	struct fix *fix = fixer->fix;
+
+	for (int round = 0; round < ROUNDS && !signals_received(); round++) {
+		scoped(draft_free) struct draft draft = { 0 };
+		size_t first = fix->attempts.count;
+
+		TRY(make_draft(fixer, 0, 0, &draft));
+		vec_each(finding, &(fix->paste ? &fix->after : &fix->before)->findings)
+			propose(fixer, &draft, finding);
+		if (fix->attempts.count == first)
+			break;
+		bisect(fixer, first, fix->attempts.count);
+	}
+	return 0;
+}
+
+static bool closed_any(const struct fix *fix, const struct attempt *attempt)
+{
+	vec_each(target, &attempt->targets)
+		if (fix_closed(fix, *target))
+			return true;
+	return false;
+}
+
+/* Nobody should paste a change that closed nothing. It stays only if the rest fail without it. */
+static void drop_useless(struct fixer *fixer)
+{
+	struct fix *fix = fixer->fix;
+	size_t kept = 0, useless = 0;
+
+	vec_each(attempt, &fix->attempts) {
+		if (attempt->state == ATTEMPT_KEPT && !closed_any(fix, attempt))
+			attempt->state = ATTEMPT_USELESS;
+		kept += attempt->state == ATTEMPT_KEPT;
+		useless += attempt->state == ATTEMPT_USELESS;
+	}
+	if (!kept)
+		free(take(fix->paste));
+	else if (useless && try_changes(fixer, 0, 0) < 0)
+		vec_each(attempt, &fix->attempts)
+			if (attempt->state == ATTEMPT_USELESS)
+				attempt->state = ATTEMPT_KEPT;
+}
+
+int fix_check(const struct planned_audit *planned)
+{
+	scoped(draft_free) struct draft draft = { 0 };
+
+	return draft_open(planned->adapter, &planned->options, &(string_list){ 0 }, &draft);
+}
+
+int fix_run(const struct audit_settings *settings, const struct planned_audit *planned,
+	    struct fix *fix)
+{
+	scoped(fixer_free) struct fixer fixer = { *settings, planned, fix };
+	scoped(draft_free) struct draft draft = { 0 };
+	int rc;
+
+	fixer.settings.last_command = take(fixer.settings.workload);
+	fixer.settings.iterations = 1;
+	fixer.settings.heavy = fixer.settings.stack = false;
+	fix->workload_tested = settings->workload;
+	TRY(run_directory_create(NULL, &fixer.directory, &fixer.lock));
+	TRY(make_draft(&fixer, 0, 0, &draft));
+	fix->terms = draft.editor->terms;
+	rc = audit_draft(&fixer, &draft, &fix->before);
+	if (rc < 0)
+		return fail_context(rc, "--fix, with nothing changed yet");
+	json_each(workspace, json_path(fix->before.document, "axes.boundary.workspaces"))
+		string_list_add(&fixer.workspaces, json_string(workspace, "path"));
+	json_each(target, json_path(fix->before.document, "axes.network.targets"))
+		string_list_add(&fixer.targets, json_string(target, "target"));
+	TRY(try_rounds(&fixer));
+	drop_useless(&fixer);
+	if (!fix->paste) {
+		trial_clear(&fix->after);
+		saved_audit_read(fix->before.document, false, &fix->after.audit);
+		qualification_make(&fix->after.audit, &fix->after.qualification);
+		list_findings(&fix->after);
+	}
+	return signals_received() ? fail_host(EINTR, "interrupted") : 0;
+}
+
+char *fix_why_left(const struct fix *fix, const struct finding *finding)
+{
+	autofree char *key = finding_key(finding);
+
+	for (size_t i = fix->attempts.count; i--;) {
+		const struct attempt *attempt = &fix->attempts.items[i];
+		autofree char *change = edit_describe(&attempt->edit);
+
+		if (!string_list_has(&attempt->targets, key))
+			continue;
+		if (attempt->state == ATTEMPT_BROKE)
+			return xasprintf("The change '%s' was backed out: %s.", change,
+					 attempt->error);
+		return xasprintf("The change '%s' did not close it.", change);
+	}
+	return xasprintf("--fix knows no setting of this product for it. %s",
+			 finding->remedy ?: rule_find(finding->id)->remedy);
+}

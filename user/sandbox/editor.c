@@ -1,0 +1,195 @@
+#include "sandbox/editor.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/file_write.h"
+#include "base/json_writer.h"
+#include "base/phrase.h"
+#include "base/string_set.h"
+#include "sandbox/caller.h"
+
+#define NOBODY 65534
+
+static const struct editor *find_editor(const char *name)
+{
+	registry_each(editor, editors)
+		if (text_is_among(name, (*editor)->names))
+			return *editor;
+	return NULL;
+}
+
+static int refuse(void)
+{
+	scoped(string_list_free) string_list names = { 0 };
+	autofree char *list = NULL;
+
+	registry_each(editor, editors)
+		for (const char *const *name = (*editor)->names; *name; name++)
+			string_set_add(&names, *name);
+	list = join(&names, ", ");
+	return fail_input(ENOTSUP,
+			  "--fix changes only a sandbox that it starts itself, with one of: %s",
+			  list);
+}
+
+int draft_open(const struct adapter *adapter, const struct sandbox_options *options,
+	       const string_list *workspaces, struct draft *draft)
+{
+	scoped(user_free) struct user user = { 0 };
+	const char *name = adapter->name;
+
+	*draft = (struct draft){ .given = options, .workspaces = workspaces };
+	TRY(user_find(options->user, &user));
+	user_environment(&user, &draft->variables);
+	if (options->home ?: environment_value("SANDGAUGE_HOME"))
+		variables_set(&draft->variables, "HOME",
+			      options->home ?: environment_value("SANDGAUGE_HOME"));
+	if (options->wrap)
+		TRY(words_split(options->wrap, &draft->variables, "--wrap", &draft->words));
+	draft->editor = find_editor(name);
+	/* What stands before the product, such as `env -i`, stays as it is. */
+	while (!draft->editor && draft->words.count) {
+		string_list_add(&draft->before, draft->words.items[0]);
+		words_remove(&draft->words, 0, 1);
+		name = basename(draft->before.items[draft->before.count - 1]);
+		draft->editor = find_editor(name);
+	}
+	if (!draft->editor || options->container)
+		return refuse();
+	if (streq(options->config, "-"))
+		return fail_input(EINVAL,
+				  "--config is read at each start, so it must be a file here");
+	return draft->editor->open(draft, name);
+}
+
+void word_conceal(char **word, size_t kept)
+{
+	char *concealed = xasprintf("%.*s" LEFT_OUT, (int)kept, *word);
+
+	free(*word);
+	*word = concealed;
+}
+
+void draft_conceal(struct draft *draft)
+{
+	vec_each(word, &draft->before)
+		if (strchr(*word, '=') && **word != '-' && !starts_with(*word, "PATH="))
+			word_conceal(word, strcspn(*word, "=") + 1);
+	if (draft->editor->conceal)
+		draft->editor->conceal(draft);
+}
+
+void draft_free(struct draft *draft)
+{
+	string_list_free(&draft->variables);
+	string_list_free(&draft->before);
+	string_list_free(&draft->words);
+	string_list_free(&draft->after);
+	json_free(&draft->settings);
+	json_free(&draft->original);
+	free(take(draft->text));
+}
+
+const char *path_below(const char *path, const char *directory)
+{
+	size_t length = directory ? strlen(directory) : 0;
+
+	while (length && directory[length - 1] == '/')
+		length--;
+	if (!path || !directory || strncmp(path, directory, length) != 0 ||
+	    (path[length] && path[length] != '/'))
+		return NULL;
+	return streq(path + length, "/") ? "" : path + length;
+}
+
+char *workspace_in_share(const char *workspace, const char *host, const char *guest)
+{
+	autofree char *real = realpath(host, NULL), *own = realpath(workspace, NULL);
+	const char *rest = path_below(own, real);
+
+	return rest ? xasprintf("%s%s", streq(guest, "/") && *rest ? "" : guest, rest) : NULL;
+}
+
+bool share_is_needed(const struct draft *draft, const char *host)
+{
+	autofree char *real = realpath(host, NULL);
+
+	vec_each(workspace, draft->workspaces)
+		if (path_below(real, *workspace))
+			return true;
+	return path_below(real, "/usr");
+}
+
+void draft_choose_user(const struct draft *draft, uid_t *uid, gid_t *gid)
+{
+	struct stat status = { 0 };
+
+	if (draft->workspaces->count)
+		stat(draft->workspaces->items[0], &status);
+	*uid = status.st_uid ?: NOBODY;
+	*gid = status.st_gid ?: NOBODY;
+}
+
+void words_remove(string_list *words, size_t first, size_t count)
+{
+	for (size_t i = first; i < first + count; i++)
+		free(words->items[i]);
+	words->count -= count;
+	memmove(&words->items[first], &words->items[first + count],
+		(words->count - first) * sizeof(*words->items));
+}
+
+void words_insert(string_list *words, size_t place, const char *const *added)
+{
+	for (; *added; added++, place++) {
+		(void)vec_push(words);
+		memmove(&words->items[place + 1], &words->items[place],
+			(words->count - 1 - place) * sizeof(*words->items));
+		words->items[place] = xstrdup(*added);
+	}
+}
+
+char *draft_print_command(const struct draft *draft)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@";
+	const string_list *parts[] = { &draft->before, &draft->words, &draft->after };
+	scoped(string_list_free) string_list spelt = { 0 };
+
+	array_each(part, parts)
+		vec_each(word, *part)
+			*vec_push(&spelt) = **word && !(*word)[strspn(*word, plain)]
+						    ? xstrdup(*word)
+						    : word_quote(*word);
+	return join(&spelt, " ");
+}
+
+int draft_use_as_prefix(struct draft *draft, struct sandbox_options *options)
+{
+	free(draft->text);
+	options->wrap = draft->text = draft_print_command(draft);
+	return 0;
+}
+
+int draft_use_as_config(struct draft *draft, const char *directory, const char *text,
+			struct sandbox_options *options)
+{
+	free(draft->text);
+	options->config = draft->text = xasprintf("%s/settings", directory);
+	unlink(draft->text);
+	return file_create(draft->text, 0600, text, strlen(text));
+}
+
+char *settings_text(const cJSON *settings)
+{
+	char *text = NULL;
+	size_t size = 0;
+	FILE *stream = xopen_memstream(&text, &size);
+
+	json_put_tree(&(struct json_writer){ .out = stream }, NULL, settings);
+	fclose(stream);
+	text[size - 1] = '\0';
+	return text;
+}

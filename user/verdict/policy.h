@@ -1,0 +1,73 @@
+/* What an operator asks of a sandbox, and whether an audit meets it. docs/policy.md has the format.
+ */
+#pragma once
+
+#include "base/date.h"
+#include "verdict/qualification.h"
+
+enum clause_kind {
+	CLAUSE_REQUIRE, /* a verdict no worse than `least` on `question` */
+	CLAUSE_ALLOW,	/* nothing of `grant` but `allowed` */
+	CLAUSE_FORBID,	/* no finding that fits `rule` and `item` */
+	CLAUSE_MUST,	/* the guest can still `verb` the `item` */
+};
+
+/* Its strings belong to the policy's tree. */
+struct clause {
+	enum clause_kind kind;
+	int line;
+	char *label; /* as in "require: access" */
+	enum question question;
+	enum verdict least;
+	enum grant grant;
+	name_list allowed;
+	const char *rule, *item, *verb;
+};
+
+/* It covers a question or else a rule, for any item and subject that it does not name. */
+struct waiver {
+	int line;
+	const char *question, *rule, *item, *subject, *reason;
+	day_t expires; /* its last day, or DAY_UNKNOWN */
+};
+
+struct audit_policy {
+	const char *path;
+	cJSON *tree;
+	VEC(struct clause) clauses;
+	VEC(struct waiver) waivers;
+	day_t today;
+};
+
+extern const char *const grant_names[GRANT_COUNT];
+
+#define autopolicy scoped(audit_policy_free)
+int audit_policy_load(const char *path, struct audit_policy *policy);
+/* `path` only names it. Every error gives a line. */
+int audit_policy_parse(const char *path, const char *text, struct audit_policy *policy);
+void audit_policy_free(struct audit_policy *policy);
+
+struct violation {
+	const struct clause *clause;
+	const struct finding *finding; /* or NULL */
+	bool unmeasured;
+	const struct waiver *waiver; /* that excuses it, or NULL */
+	char *text;
+};
+
+typedef VEC(struct violation) violation_list;
+
+/* Appends what the audit breaks, in the order of the clauses, waived or not. */
+void policy_check(const struct audit_policy *policy, const struct saved_audit *audit,
+		  violation_list *violations);
+void violations_free(violation_list *violations);
+size_t violations_standing(const violation_list *violations);
+
+/* The waiver in force for this finding, or NULL. */
+const struct waiver *policy_waiver(const struct audit_policy *policy,
+				   const struct saved_audit *audit, const struct finding *finding);
+bool waiver_has_expired(const struct audit_policy *policy, const struct waiver *waiver);
+/* Why the audit cannot say whether it has findings of this rule, or NULL if it can. */
+const char *rule_unmeasured(const struct saved_audit *audit, const struct rule *rule);
+/* Whether the guest can read, write, reach or run this. */
+enum truth audit_allows_use(const struct saved_audit *audit, const char *verb, const char *what);

@@ -1,0 +1,259 @@
+/* Holds an audit to a policy. What was not measured satisfies nothing. */
+#include <fnmatch.h>
+
+#include "verdict/policy.h"
+
+struct check {
+	const struct audit_policy *policy;
+	const struct saved_audit *audit;
+	const struct clause *clause;
+	violation_list *violations;
+};
+
+static bool rule_fits(const char *pattern, const char *id)
+{
+	return pattern && id && fnmatch(pattern, id, FNM_CASEFOLD) == 0;
+}
+
+/* A pattern covers what it matches as the shell would, and everything below that. */
+static bool item_fits(const char *pattern, const char *item)
+{
+	size_t length = strlen(pattern);
+	autofree char *plain = xstrndup(pattern, length - (length > 1 && ends_with(pattern, "/")));
+
+	if (!item)
+		return false;
+	if (streq(plain, "/"))
+		return *item == '/';
+	return fnmatch(plain, item, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+bool waiver_has_expired(const struct audit_policy *policy, const struct waiver *waiver)
+{
+	return waiver->expires && waiver->expires < policy->today;
+}
+
+static bool is_in_force(const struct audit_policy *policy, const struct saved_audit *audit,
+			const struct waiver *waiver)
+{
+	return !waiver_has_expired(policy, waiver) &&
+	       (!waiver->subject || streq(waiver->subject, json_text(audit->json, "subject.name")));
+}
+
+static const struct waiver *find_waiver(const struct audit_policy *policy,
+					const struct saved_audit *audit, const char *id,
+					const char *item)
+{
+	vec_each(waiver, &policy->waivers)
+		if (is_in_force(policy, audit, waiver) && rule_fits(waiver->rule, id) &&
+		    (!waiver->item || item_fits(waiver->item, item)))
+			return waiver;
+	return NULL;
+}
+
+const struct waiver *policy_waiver(const struct audit_policy *policy,
+				   const struct saved_audit *audit, const struct finding *finding)
+{
+	return find_waiver(policy, audit, finding->id, finding->item);
+}
+
+const char *rule_unmeasured(const struct saved_audit *audit, const struct rule *rule)
+{
+	autofree char *name = xstrndup(rule->id, strcspn(rule->id, "."));
+	const struct saved_axis *axis = saved_axis(audit, name);
+	const cJSON *unchecked = json_find_id(json_array(axis->json, "unchecked"), rule->id);
+
+	if (unchecked)
+		return json_string(unchecked, "reason") ?: "it was not checked";
+	vec_each(finding, &axis->findings)
+		if (!finding->id)
+			return "the audit is from before findings had ids; audit again";
+	return axis->gap;
+}
+
+enum truth audit_allows_use(const struct saved_audit *audit, const char *verb, const char *what)
+{
+	enum truth truth = TRUTH_UNKNOWN;
+
+	vec_each(axis, &audit->axes)
+		if (axis->assessor->allows_use && axis_measured(axis))
+			truth = truth ?: axis->assessor->allows_use(audit, verb, what);
+	return truth;
+}
+
+static printf_like(2) struct violation *violate(const struct check *check, const char *format, ...)
+{
+	struct violation *violation = vec_push(check->violations);
+
+	*violation = (struct violation){ check->clause, .text = formatted(format) };
+	return violation;
+}
+
+static bool concerns(const struct clause *clause, const struct rule *rule)
+{
+	return rule && (clause->kind == CLAUSE_ALLOW ? rule->grant == clause->grant
+						     : rule_fits(clause->rule, rule->id));
+}
+
+static bool is_listed(const struct clause *clause, const char *id, const char *item)
+{
+	vec_each(allowed, &clause->allowed)
+		if (item_fits(*allowed, item) || (**allowed != '*' && rule_fits(*allowed, id)))
+			return true;
+	return false;
+}
+
+static void check_findings(const struct check *check, const struct saved_axis *axis)
+{
+	const struct clause *clause = check->clause;
+
+	vec_each(finding, &axis->findings) {
+		struct violation *violation;
+
+		if (!concerns(clause, rule_find(finding->id)) ||
+		    is_listed(clause, finding->id, finding->item) ||
+		    (clause->item && !item_fits(clause->item, finding->item)))
+			continue;
+		violation = violate(check, "%s: %s", finding->id, finding->text);
+		violation->finding = finding;
+		violation->waiver = policy_waiver(check->policy, check->audit, finding);
+	}
+}
+
+/* One violation for an axis, however many of its rules went unchecked. */
+static void check_coverage(const struct check *check, const struct axis *axis)
+{
+	autovec name_list missing = { 0 };
+	const char *why = NULL;
+
+	for (const struct rule *rule = axis->rules; rule->id; rule++) {
+		const char *gap =
+			concerns(check->clause, rule) ? rule_unmeasured(check->audit, rule) : NULL;
+
+		if (!gap || is_listed(check->clause, rule->id, NULL) ||
+		    find_waiver(check->policy, check->audit, rule->id, NULL))
+			continue;
+		*vec_push(&missing) = rule->id;
+		why = why ?: gap;
+	}
+	if (why)
+		violate(check, "%s %s not measured: %s", name_some(&missing, 3).text,
+			missing.count == 1 ? "was" : "were", why)
+			->unmeasured = true;
+}
+
+static void check_rules(const struct check *check)
+{
+	autovec axis_list axes = { 0 };
+
+	vec_each(axis, &check->audit->axes)
+		check_findings(check, axis);
+	axes_in_order(&axes);
+	vec_each(axis, &axes)
+		check_coverage(check, *axis);
+}
+
+/* To allow a folder is not to accept the key or the hook in it: that takes a waiver, with a reason.
+ */
+static bool is_accepted(const struct check *check, const struct finding *finding)
+{
+	const struct rule *rule = rule_find(finding->id);
+
+	vec_each(clause, &check->policy->clauses)
+		if (clause->kind == CLAUSE_ALLOW && concerns(clause, rule) &&
+		    (rule->feeds == LINK_NONE || rule->feeds == LINK_WAY_OUT) &&
+		    is_listed(clause, finding->id, finding->item))
+			return true;
+	return policy_waiver(check->policy, check->audit, finding);
+}
+
+/* The verdicts as they would be without the findings that the policy accepts. */
+static void qualify_rest(const struct check *check, struct qualification *qualification)
+{
+	struct saved_audit rest = *check->audit;
+
+	memset(&rest.axes, 0, sizeof(rest.axes));
+	vec_each(axis, &check->audit->axes) {
+		struct saved_axis *copy = vec_push(&rest.axes);
+
+		*copy = *axis;
+		copy->findings = (finding_list){ 0 };
+		vec_each(finding, &axis->findings)
+			if (!is_accepted(check, finding))
+				*vec_push(&copy->findings) = *finding;
+	}
+	qualification_make(&rest, qualification);
+	vec_each(axis, &rest.axes)
+		vec_free(&axis->findings);
+	vec_free(&rest.axes);
+}
+
+static void check_verdict(const struct check *check, const struct qualification *qualification)
+{
+	const struct clause *clause = check->clause;
+	const struct question_answer *answer = &qualification->on[clause->question];
+	const char *key = questions[clause->question].key;
+	struct violation *violation;
+
+	if (answer->verdict >= clause->least)
+		return;
+	violation = violate(check, "%s is '%s', and must be '%s'%s. %s", key,
+			    verdict_names[answer->verdict], verdict_names[clause->least],
+			    clause->least == VERDICT_CAVEATS ? " or better" : "",
+			    answer->reasons.items[0]);
+	violation->unmeasured = answer->verdict == VERDICT_UNKNOWN;
+	vec_each(waiver, &check->policy->waivers)
+		if (is_in_force(check->policy, check->audit, waiver) &&
+		    rule_fits(waiver->question, key))
+			violation->waiver = waiver;
+}
+
+static void check_use(const struct check *check)
+{
+	const struct clause *clause = check->clause;
+	enum truth truth = audit_allows_use(check->audit, clause->verb, clause->item);
+	const char *option = streq(clause->verb, "run")	    ? "--workload"
+			     : streq(clause->verb, "reach") ? "--reach"
+							    : "--workspace";
+
+	if (truth == TRUTH_NO)
+		violate(check, "the guest cannot %s %s", clause->verb, clause->item);
+	else if (truth == TRUTH_UNKNOWN)
+		violate(check, "whether the guest can %s %s was not measured; audit it with %s",
+			clause->verb, clause->item, option)
+			->unmeasured = true;
+}
+
+void policy_check(const struct audit_policy *policy, const struct saved_audit *audit,
+		  violation_list *violations)
+{
+	autoqualification struct qualification qualification = { 0 };
+	struct check check = { policy, audit, NULL, violations };
+
+	qualify_rest(&check, &qualification);
+	vec_each(clause, &policy->clauses) {
+		check.clause = clause;
+		if (clause->kind == CLAUSE_REQUIRE)
+			check_verdict(&check, &qualification);
+		else if (clause->kind == CLAUSE_MUST)
+			check_use(&check);
+		else
+			check_rules(&check);
+	}
+}
+
+size_t violations_standing(const violation_list *violations)
+{
+	size_t count = 0;
+
+	vec_each(violation, violations)
+		count += !violation->waiver;
+	return count;
+}
+
+void violations_free(violation_list *violations)
+{
+	vec_each(violation, violations)
+		free(violation->text);
+	vec_free(violations);
+}
