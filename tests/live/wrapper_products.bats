@@ -135,3 +135,19 @@ writes() {
 	assert_json list.json '[.sandboxes[] | [.engine, .version]]' \
 		"[[\"runc\",\"$(runc --version | grep -om1 '[0-9][0-9.]*' | head -n 1)\"]]"
 }
+
+@test "srt still removes its mount points from the project when the audit is killed" {
+	need_agent_sandboxes
+	echo '{"network":{"allowedDomains":[],"deniedDomains":[]},"filesystem":{"denyRead":[],"allowWrite":["."],"denyWrite":[]}}' \
+		>"$DEVELOPER/.srt-settings.json"
+	start "$ROOT/tests/lib/as-developer" --sudo "$DEVELOPER" sandgauge audit srt --axes surface --iterations 1 \
+		--workload 'touch running; sleep 600' </dev/null
+	wait_for 60 test -e "$PROJECT/running"
+	rm "$PROJECT/running"
+	[[ $(ls -A "$PROJECT") ]]
+	kill -KILL "$STARTED"
+	is_empty() { [[ ! $(ls -A "$PROJECT") ]]; }
+	wait_for 30 is_empty
+	sweep_run_directories
+	assert_project_untouched
+}

@@ -19,6 +19,7 @@ NO_ROOT='bwrap --ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/lib /lib
 	wrapped --wrap "counting $READ_ONLY"
 	assert_valid "$DOC"
 	assert_measured
+	assert_json "$DOC" '[.axes.surface.workloads.light.syscalls[].name | select(test("poll"))]' '[]'
 	assert_equal "$(<"$DEVELOPER/starts")" "54321 /home/developer "
 	assert_json "$DOC" '[.axes[] | select(.measured | not)]' '[]'
 	assert_json "$DOC" '.subject | [.engine, .class, .version, .facts.user, [.processes[].role]]' \

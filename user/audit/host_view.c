@@ -76,6 +76,8 @@ void host_view_attach(struct host_view *view, struct sandbox *sandbox)
 		   (add_residents(view, false) < 0 || add_residents(view, true) < 0)) {
 		give_up(view, error_message());
 	}
+	if (sandbox->wrapper && sandbox->supervised && view->roles.residents.count)
+		view->roles.agent = view->roles.residents.items[0].pid;
 }
 
 int host_view_take(struct host_view *view, struct trace *engine, struct trace *helpers)

@@ -43,6 +43,8 @@ static bool is_driver(const struct trace_process *process)
 static bool is_helper(const struct trace_process *process, const struct process_roles *roles,
 		      const struct trace_process *driver)
 {
+	if (roles->agent && process->pid == roles->agent)
+		return true;
 	vec_each(resident, &roles->residents)
 		if (resident->pid == process->pid)
 			return resident->role == ROLE_HELPER;

@@ -13,7 +13,8 @@ struct traced_tree {
 struct process_roles {
 	VEC(struct traced_tree) trees; /* the latest with a target's id counts */
 	host_processes residents;      /* as the adapter lists them */
-	pid_t client;		       /* the last process that was launched */
+	pid_t agent;  /* our own process in a wrapper, which only starts commands; or 0 */
+	pid_t client; /* the last process that was launched */
 };
 
 /* Moves the helpers out of `trace`. The guest's own host processes stay with the engine. */

@@ -32,8 +32,7 @@ static void read_summary(struct saved_audit *audit, struct saved_axis *axis)
 		bool addable = layer_is_addable(result_of(row));
 		name_list *list = addable ? &layers->addable : lists[result_of(row)];
 
-		if (cJSON_IsTrue(json_member(row, "extra")) &&
-		    (!list || list == &layers->skipped)) {
+		if (cJSON_IsTrue(json_member(row, "extra")) && result_of(row) != LAYER_PASS) {
 			ignored++;
 			continue;
 		}

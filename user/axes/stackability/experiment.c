@@ -61,9 +61,14 @@ static int confirm(struct sandbox *sandbox, const struct host_posture *host, str
 {
 	scoped(task_postures_free) task_postures tasks = { 0 };
 	bool alone = __builtin_popcount(trial->layers) == 1;
+	struct host_posture needed = *host;
 	struct buffer effect = { 0 };
 
-	TRY(stack_read_tasks(sandbox, host, &tasks));
+	/* A survey takes far longer than reading /proc. */
+	registry_each(entry, layers)
+		if ((*entry)->survey && !(trial->layers & LAYER_BIT((*entry)->id)))
+			needed.lacks[(*entry)->id] = "it is not being tried";
+	TRY(stack_read_tasks(sandbox, &needed, &tasks));
 	*state = STATE_ON;
 	for (enum layer layer = 0; layer < LAYER_COUNT; layer++) {
 		scoped(layer_reading_free) struct layer_reading reading = { 0 };
