@@ -167,7 +167,7 @@ load ../lib/trace
 		TRACE_FLAGS="--latency --max-keys $limit" trace_fixture known_tasks inventive-children 20
 		assert_json "$OUT" "[(.lost_by | keys), (.ioctls | length) + ([.syscalls[] | select(.nr > 9999)] | length) <= 4 * $limit,
 			([.syscalls[] | select(.name | startswith(\"syscall_\"))] | (map(.calls), map(.errors), map(.wall_ns.timed // 0)) | add),
-			(.syscalls[] | select(.name == \"ioctl\").calls)]" '[["keys"],true,2000,2000,2000,2000]'
+			(.syscalls[] | select(.name == \"ioctl\").calls), .arguments[].calls]" '[["keys"],true,2000,2000,2000,2000,20]'
 	done
 }
 

@@ -53,7 +53,7 @@ static void takes_add_up_whatever_the_order(void **state)
 	for (uint64_t round = 0; round < 200; round++) {
 		uint64_t seed = round, serial = 0, calls[NUMBERS] = { 0 }, denied[NUMBERS] = { 0 };
 		scoped(thread_table_free) struct thread_table *table =
-			thread_table_new(3, 16, round % 2);
+			thread_table_new((struct thread_table_options){ 3, 16, round % 2 });
 		scoped(counts_free) struct counts sum = { 0 };
 		struct record threads[THREADS];
 
@@ -100,7 +100,8 @@ static void takes_add_up_whatever_the_order(void **state)
 
 static void a_thread_missing_from_a_sweep_has_ended(void **state)
 {
-	scoped(thread_table_free) struct thread_table *table = thread_table_new(10, 16, false);
+	scoped(thread_table_free) struct thread_table *table =
+		thread_table_new((struct thread_table_options){ 10, 16 });
 	struct record present, vanished;
 
 	begin_thread(&present, 1, 7);

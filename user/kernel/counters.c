@@ -139,12 +139,12 @@ static uint64_t open_row_of(uint64_t key)
 
 static bool admit(struct key_budget *budget, uint64_t key)
 {
+	key_list *admitted = KEY_KIND(key) == KEY_ARGUMENTS ? &budget->arguments : &budget->others;
 	uint64_t row = open_row_of(key);
 
-	if (row && budget->admitted.count < budget->limit)
-		return vec_find_or_insert(&budget->admitted, &row, compare_keys);
-	return !row || bsearch(&row, budget->admitted.items, budget->admitted.count, sizeof(row),
-			       compare_keys);
+	if (row && admitted->count < budget->limit)
+		return vec_find_or_insert(admitted, &row, compare_keys);
+	return !row || bsearch(&row, admitted->items, admitted->count, sizeof(row), compare_keys);
 }
 
 static void add_growth(struct trace_thread *thread, struct key_budget *budget,

@@ -7,10 +7,13 @@
 /* What a thread's counters held when they were last read, sorted by key. */
 typedef VEC(struct counter) counter_list;
 
+typedef VEC(uint64_t) key_list;
+
 /* The made-up requests, values and numbers that one target may have rows for. */
 struct key_budget {
-	VEC(uint64_t) admitted;
-	size_t limit;
+	/* Apart, so that a flood of requests or numbers cannot hide a new kind of socket. */
+	key_list arguments, others;
+	size_t limit; /* for each list */
 	uint64_t refused_calls;
 };
 

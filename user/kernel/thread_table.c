@@ -43,8 +43,8 @@ struct target_tally {
 struct thread_table {
 	void *living_threads, *processes_by_key; /* tsearch(3) trees */
 	TAILQ_HEAD(, process) processes;
-	uint32_t max_ended_rows, max_keys, sweep;
-	bool changed_only;
+	struct thread_table_options options;
+	uint32_t sweep;
 	struct filter_copies filters;
 	uint32_t tallies_used;
 	struct target_tally tallies[TARGET_SLOTS];
@@ -157,7 +157,8 @@ static struct trace_thread take_thread(struct thread_table *table, struct thread
 	copy_comm(row.comm, status->comm);
 	if (status->seccomp_mode == KERNEL_MODE_DEAD)
 		row.seccomp_mode = status->filters ? SECCOMP_STATE_FILTER : SECCOMP_STATE_STRICT;
-	take_stacks(table, status, &row);
+	if (table->options.takes_stacks)
+		take_stacks(table, status, &row);
 	if (status->filters > thread->filters_taken)
 		row.filters_added = status->filters - thread->filters_taken;
 	thread->filters_taken += row.filters_added;
@@ -203,7 +204,7 @@ static void retire(struct thread_table *table, struct thread *thread)
 
 	process->ended |= !!(thread->status.flags & PROCESS_ENDED);
 	end_thread(table, thread);
-	if (tally->ended_rows < table->max_ended_rows) {
+	if (tally->ended_rows < table->options.max_ended_rows) {
 		tally->ended_rows++;
 		return;
 	}
@@ -222,7 +223,7 @@ static struct thread *absorb(struct thread_table *table, const struct thread_sta
 {
 	struct thread *thread = thread_for(table, status);
 
-	table->tallies[status->target].keys.limit = table->max_keys;
+	table->tallies[status->target].keys.limit = table->options.max_keys;
 	counters_absorb(record, &thread->seen, &table->tallies[status->target].keys,
 			&thread->untaken);
 	thread->changed = thread->process->changed = true;
@@ -359,7 +360,7 @@ static void take_process(struct thread_table *table, struct process *process, bo
 	row->target = process->key.target;
 	copy_comm(row->comm, process->key.pid ? process->comm : (char[TASK_COMM_SIZE]){ "exited" });
 	TAILQ_FOREACH(thread, &process->threads, siblings)
-		if (take(thread->changed) || !table->changed_only)
+		if (take(thread->changed) || !table->options.changed_only)
 			*vec_push(&threads) = thread;
 	vec_sort(&threads, compare_threads);
 	vec_each(sorted, &threads) {
@@ -390,7 +391,7 @@ void thread_table_take(struct thread_table *table, bool last, struct trace *trac
 	struct process *process;
 
 	TAILQ_FOREACH(process, &table->processes, neighbours)
-		if (take(process->changed) || !table->changed_only)
+		if (take(process->changed) || !table->options.changed_only)
 			*vec_push(&processes) = process;
 	vec_sort(&processes, compare_processes);
 	vec_each(sorted, &processes) {
@@ -400,20 +401,19 @@ void thread_table_take(struct thread_table *table, bool last, struct trace *trac
 	}
 	for (uint32_t id = 0; id < table->tallies_used; id++) {
 		table->tallies[id].ended_rows = 0;
-		vec_free(&table->tallies[id].keys.admitted);
+		vec_free(&table->tallies[id].keys.arguments);
+		vec_free(&table->tallies[id].keys.others);
 		vec_free(&table->tallies[id].launcher_stacks);
 	}
 	filter_set_copy(&trace->filters, &table->filters.set);
 	trace_sum_threads(trace);
 }
 
-struct thread_table *thread_table_new(uint32_t max_ended_rows, uint32_t max_keys, bool changed_only)
+struct thread_table *thread_table_new(struct thread_table_options options)
 {
 	struct thread_table *table = xnew(struct thread_table);
 
-	table->max_ended_rows = max_ended_rows;
-	table->max_keys = max_keys;
-	table->changed_only = changed_only;
+	table->options = options;
 	TAILQ_INIT(&table->processes);
 	return table;
 }

@@ -9,8 +9,12 @@
 
 struct thread_table;
 
-struct thread_table *thread_table_new(uint32_t max_ended_rows, uint32_t max_keys,
-				      bool changed_only);
+struct thread_table_options {
+	uint32_t max_ended_rows, max_keys; /* for each target, in one take */
+	bool changed_only, takes_stacks;
+};
+
+struct thread_table *thread_table_new(struct thread_table_options options);
 void thread_table_free(struct thread_table **table);
 
 void thread_table_update(struct thread_table *table, const struct record *record);

@@ -8,7 +8,7 @@
 #define DRAIN_PERIOD_MS 100
 /* A target's threads together may have this many times the keys of one, up to the limit. */
 #define KEYS_PER_TARGET 4
-#define TARGET_KEY_LIMIT 32768
+#define TARGET_KEY_LIMIT 16384
 
 _Static_assert((int)LOST_TO_BACKLOG == (int)LOSS_BACKLOG, "the causes must agree");
 
@@ -48,9 +48,12 @@ int tracer_open(const struct tracer_options *options, struct tracer **opened)
 	uint64_t keys = KEYS_PER_TARGET * (uint64_t)(options->max_keys ?: TRACER_DEFAULT_KEYS);
 
 	tracer->options = *options;
-	tracer->table = thread_table_new(options->max_ended_rows ?: TRACER_DEFAULT_ENDED_ROWS,
-					 keys < TARGET_KEY_LIMIT ? keys : TARGET_KEY_LIMIT,
-					 options->changed_only);
+	tracer->table = thread_table_new((struct thread_table_options){
+		.max_ended_rows = options->max_ended_rows ?: TRACER_DEFAULT_ENDED_ROWS,
+		.max_keys = keys < TARGET_KEY_LIMIT ? keys : TARGET_KEY_LIMIT,
+		.changed_only = options->changed_only,
+		.takes_stacks = options->records_launch,
+	});
 	tracer->stop_fd = tracer->call_links[0] = tracer->call_links[1] = -1;
 	tracer->all_from_exec = true;
 	tracer->taken_at = clock_now();
