@@ -79,7 +79,7 @@ static int plan_targets(const struct target_settings *settings, const struct inv
 	}
 	if (call->program && !plan->specs.count && follows_docker)
 		TRY(docker_run_prepare(call->program, &attachment->docker));
-	if (attachment->docker.cgroup) {
+	if (call->program && attachment->docker.cgroup) {
 		TRY(launch_prepare(attachment->docker.command.items, &attachment->launch));
 		plan_target(plan, attachment, call->program[0],
 			    (struct target_spec){ .cgroup = attachment->docker.cgroup,

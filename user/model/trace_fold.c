@@ -47,48 +47,45 @@ static size_t trace_size(const struct trace *trace)
 	return size;
 }
 
-static struct trace_process *process_named(struct trace *by_name, const char *comm, bool may_add)
+static struct trace_thread *find_row(struct trace *by_name, const char *process_comm,
+				     const char *comm)
 {
-	struct trace_process *added;
-
 	vec_each(process, &by_name->processes)
-		if (streq(process->comm, comm))
-			return process;
-	if (!may_add)
-		return NULL;
-	added = vec_push(&by_name->processes);
-	added->exited = true;
-	snprintf(added->comm, COMM_SIZE, "%s", comm);
-	return added;
+		if (streq(process->comm, process_comm))
+			vec_each(thread, &process->threads)
+				if (streq(thread->comm, comm))
+					return thread;
+	return NULL;
 }
 
-static struct trace_thread *row_named(struct trace *by_name, const char *process_comm,
-				      const char *comm, size_t *names)
+static struct trace_thread *add_row(struct trace *by_name, const char *process_comm,
+				    const char *comm)
 {
-	struct trace_process *process = process_named(by_name, process_comm, *names);
-	struct trace_thread *added;
+	struct trace_process *owner = NULL;
+	struct trace_thread *row;
 
-	if (!process)
-		return NULL;
-	vec_each(thread, &process->threads)
-		if (streq(thread->comm, comm))
-			return thread;
-	if (!*names)
-		return NULL;
-	--*names;
-	added = vec_push(&process->threads);
-	added->exited = true;
-	snprintf(added->comm, COMM_SIZE, "%s", comm);
-	return added;
+	vec_each(process, &by_name->processes)
+		if (streq(process->comm, process_comm))
+			owner = process;
+	owner = owner ?: vec_push(&by_name->processes);
+	row = vec_push(&owner->threads);
+	owner->exited = row->exited = true;
+	snprintf(owner->comm, COMM_SIZE, "%s", process_comm);
+	snprintf(row->comm, COMM_SIZE, "%s", comm);
+	return row;
 }
 
 static void fold_by_name(struct trace *by_name, const struct trace_process *process,
 			 const struct trace_thread *thread, struct allowance *left)
 {
-	struct trace_thread *row =
-		row_named(by_name, process->comm, thread->comm, &left->names)
-			?: row_named(by_name, "folded", "folded", &(size_t){ 1 });
+	struct trace_thread *row = find_row(by_name, process->comm, thread->comm);
 
+	if (!row && left->names) {
+		left->names--;
+		row = add_row(by_name, process->comm, thread->comm);
+	}
+	row = row ?: find_row(by_name, "folded", "folded");
+	row = row ?: add_row(by_name, "folded", "folded");
 	row->exited &= thread->exited;
 	thread_fold(row, thread);
 }
