@@ -147,6 +147,22 @@ static __always_inline bool is_bystander(struct task_struct *task)
 	return (!task->bpf_storage && !READ_ONCE(pending)) || stopped;
 }
 
+/* A vCPU thread makes hardly any other call than this one. Returns the call's own counter. */
+static __always_inline struct counter *count_known_request(struct task_struct *task,
+							   struct thread_state *thread, __u64 call)
+{
+	__u64 arguments[RULED_ARGUMENTS], key = WITH_OUTCOME(call, OUTCOME_INSPECTED);
+	struct counter *counter = first_probe(thread, key), *request;
+
+	read_arguments(user_registers(task), KEY(KEY_CALL, NATIVE_ABI, 0), arguments);
+	key = WITH_DETAIL(WITH_NUMBER(KEY_AS(KEY_IOCTL, key), (__u32)arguments[1]), IOCTL_RULE);
+	request = first_probe(thread, key);
+	if (!counter || !request)
+		return NULL;
+	apply(thread, request, KEY_IOCTL, 1);
+	return counter;
+}
+
 /* A cached thread's usual call needs no call of ours. */
 static __always_inline int enter_call(struct task_struct *task, struct cache_slot *slot, long nr)
 {
@@ -157,7 +173,8 @@ static __always_inline int enter_call(struct task_struct *task, struct cache_slo
 		return ignoring(enter_slowly((__s32)nr));
 	/* Neither an x32 number nor a call with a rule finds a counter under this key. */
 	call = slot->thread.fast_key | (__u32)nr;
-	counter = first_probe(&slot->thread, call);
+	counter = (__s32)nr == NATIVE_IOCTL ? count_known_request(task, &slot->thread, call)
+					    : first_probe(&slot->thread, call);
 	if (!counter)
 		return ignoring(enter_slowly((__s32)nr));
 	apply(&slot->thread, counter, KEY_CALL, 1);

@@ -96,6 +96,7 @@ static inline bool key_is_open(__u64 key)
 }
 
 #define CALL_RULES 32
+#define IOCTL_RULE 1 /* rule 0 is none */
 #define RULED_NUMBERS 576
 #define RULED_ARGUMENTS 3
 

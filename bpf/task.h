@@ -25,6 +25,7 @@
 #define TIF_SYSCALL_EMU 12
 #define TIF_32BIT 22
 #define NATIVE_ABI KEY_AARCH64
+#define NATIVE_IOCTL 29
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 221)
 
 static __always_inline bool is_compat(struct task_struct *task)
@@ -78,6 +79,7 @@ static __always_inline bool is_unanswered(struct pt_regs *regs, long result)
 #define SYSCALL_WORK_SYSCALL_EMU 0x8
 #define X32_SYSCALL_BIT 0x40000000
 #define NATIVE_ABI KEY_X86_64
+#define NATIVE_IOCTL 16
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 59)
 
 static __always_inline bool is_compat(struct task_struct *task)

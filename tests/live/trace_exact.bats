@@ -162,6 +162,13 @@ load ../lib/trace
 	assert_json "$OUT" '[.syscalls[] | select(.name == "ioctl" or .name == "getppid").calls]' '[1000,5]'
 }
 
+# bats test_tags=kernel
+@test "a busy thread's ioctls are exact by request" {
+	trace_fixture known_calls busy-ioctls 2000
+	assert_row ioctl '[2000,2000,0,0]'
+	assert_json "$OUT" '[.ioctls[] | [.name, .calls]]' '[["FIONREAD",500],["KVM_RUN",1500]]'
+}
+
 @test "made-up keys are bounded for a thread and for its target, and the totals hold" {
 	for limit in 50 250; do
 		TRACE_FLAGS="--latency --max-keys $limit" trace_fixture known_tasks inventive-children 20

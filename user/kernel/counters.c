@@ -3,9 +3,8 @@
 #include "model/ioctl_names.h"
 #include "model/latency.h"
 
-/* Rule 0 is none. Those of argument_rules follow ioctl's, in their order. */
-#define IOCTL_RULE 1
-#define FIRST_ARGUMENT_RULE 2
+/* Those of argument_rules follow ioctl's, in their order. */
+#define FIRST_ARGUMENT_RULE (IOCTL_RULE + 1)
 
 _Static_assert((int)KEY_X32 == (int)ABI_X32 && (int)KEY_ARM == (int)ABI_ARM, "the ABIs must agree");
 
