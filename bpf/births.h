@@ -16,7 +16,7 @@ struct {
 
 static __always_inline const void *executable_name(struct task_struct *task)
 {
-	return task->mm->exe_file->f_path.dentry->d_name.name;
+	return BPF_CORE_READ(task, mm, exe_file, f_path.dentry, d_name.name);
 }
 
 static __always_inline bool runs_an_engine(struct task_struct *task)
@@ -33,7 +33,7 @@ static __always_inline bool runs_an_engine(struct task_struct *task)
 
 static __always_inline bool is_namespace_init(struct task_struct *task)
 {
-	struct pid *pid = task->thread_pid;
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 	__u32 level = BPF_CORE_READ(pid, level);
 
 	return level > own_level && number_at(pid, level) == 1;
@@ -42,7 +42,7 @@ static __always_inline bool is_namespace_init(struct task_struct *task)
 /* So that what is later executed into the container joins it. */
 static __always_inline void claim_namespace(struct task_struct *init, __u32 target_id)
 {
-	struct pid *pid = init->thread_pid;
+	struct pid *pid = BPF_CORE_READ(init, thread_pid);
 	__u32 inode = namespace_at(pid, BPF_CORE_READ(pid, level));
 	struct rule_key owner = { RULE_OWNER, init->tgid }, namespace = { RULE_NAMESPACE, inode };
 
@@ -73,7 +73,7 @@ static __always_inline int begin_birth(struct task_struct *task, bool has_launch
 	bpf_get_current_comm(target->birth.engine_comm, TASK_COMM_SIZE);
 	target->has_launcher = has_launcher;
 	atomic_add(target->born, 1);
-	atomic_add(target->birth.pid, number_at(task->thread_pid, own_level));
+	atomic_add(target->birth.pid, number_at(BPF_CORE_READ(task, thread_pid), own_level));
 	return (int)id;
 }
 

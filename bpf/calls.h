@@ -207,11 +207,11 @@ static __always_inline bool has_prefix(const char *name, const char *prefix, int
  */
 static __always_inline bool is_gvisor_stub(struct task_struct *task)
 {
-	struct file *program = task->mm->exe_file;
+	struct file *program = BPF_CORE_READ(task, mm, exe_file);
 	char name[8] = {};
 
 	if (!(task->flags & PF_FORKNOEXEC) || !task->real_parent->seccomp.mode ||
-	    program != task->real_parent->mm->exe_file)
+	    program != BPF_CORE_READ(task, real_parent, mm, exe_file))
 		return false;
 	bpf_probe_read_kernel_str(name, sizeof(name),
 				  BPF_CORE_READ(program, f_path.dentry, d_name.name));

@@ -108,8 +108,8 @@ static __always_inline void describe(struct task_struct *task, struct thread_sta
 {
 	struct task_struct *leader = task->group_leader;
 
-	status->tid = number_at(task->thread_pid, own_level);
-	status->pid = number_at(leader->thread_pid, own_level);
+	status->tid = number_at(BPF_CORE_READ(task, thread_pid), own_level);
+	status->pid = number_at(BPF_CORE_READ(leader, thread_pid), own_level);
 	status->process_start = leader->start_time;
 	status->flags = is_kernel_worker(task) ? KERNEL_WORKER : 0;
 	status->seccomp_mode = task->seccomp.mode;
@@ -121,7 +121,7 @@ static __always_inline void describe(struct task_struct *task, struct thread_sta
 /* Our iterator would never meet a task outside our PID namespace. */
 static __always_inline bool is_visible(struct task_struct *task)
 {
-	struct pid *pid = task->thread_pid;
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 
 	return BPF_CORE_READ(pid, level) >= own_level &&
 	       namespace_at(pid, own_level) == own_pid_namespace;

@@ -167,6 +167,7 @@ static __always_inline bool is_pending(struct task_struct *task, int signal)
 	return task->pending.signal.sig[0] >> (signal - 1) & 1;
 }
 
+/* `pid` must come from BPF_CORE_READ: Linux 6 allows no such arithmetic on a typed pointer. */
 static __always_inline struct upid *upid_at(struct pid *pid, __u64 level)
 {
 	return (void *)((char *)pid + bpf_core_field_offset(pid->numbers) +

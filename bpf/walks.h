@@ -27,7 +27,7 @@ int survey_tasks(struct bpf_iter__task *ctx)
 
 	if (!task || task->flags & PF_EXITING)
 		return 0;
-	process = task->group_leader->thread_pid;
+	process = BPF_CORE_READ(task, group_leader, thread_pid);
 	/* The iterator runs in the reader's context, which is how we learn where we are. */
 	if (task->tgid == bpf_get_current_task_btf()->tgid) {
 		own_kernel_tgid = task->tgid;
@@ -36,7 +36,7 @@ int survey_tasks(struct bpf_iter__task *ctx)
 	own_level = bpf_get_current_task_btf()->thread_pid->level;
 	survey.start_time = task->group_leader->start_time;
 	survey.level = BPF_CORE_READ(process, level);
-	survey.tid = number_at(task->thread_pid, own_level);
+	survey.tid = number_at(BPF_CORE_READ(task, thread_pid), own_level);
 	survey.pid = number_at(process, own_level);
 	survey.innermost_pid = number_at(process, survey.level);
 	survey.kernel_tgid = task->tgid;
