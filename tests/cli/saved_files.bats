@@ -38,7 +38,7 @@ result() {
 @test "each stored format still opens whole" {
 	sandgauge report "$SAMPLES"/formats/{audit,report,trace,seccomp}-1.json -o report.json
 	assert_json report.json '[.subjects[] | [.qualification.recon.verdict, .qualification.hardening.verdict]]' \
-		'[["qualifies","qualifies"],["qualifies","qualifies"],["caveats","qualifies"]]'
+		'[["qualifies","caveats"],["qualifies","caveats"],["caveats","caveats"]]'
 	jq '.ceilings[0].allowed += ["mount"]' "$SAMPLES/formats/seccomp-1.json" >wider.json
 	run -1 sandgauge diff "$SAMPLES/formats/seccomp-1.json" wider.json
 	assert_contains "$output" mount

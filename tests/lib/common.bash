@@ -9,6 +9,9 @@ export SAMPLES=$ROOT/tests/samples SHARED_DATA=${SHARED_DATA:-$ROOT/../shared/da
 export PATH=$SANDGAUGE_BUILD:$PATH:/usr/sbin:/sbin
 # No test reads an advisory store that was left on the machine.
 export SANDGAUGE_STORE=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/upstream.jsonl
+# Nor does one look at the machine's own home.
+[[ -n ${MADE_UP_HOST:-} ]] || export SANDGAUGE_HOME=$BATS_RUN_TMPDIR/nobodys-home
+[[ -d $SANDGAUGE_HOME ]] || mkdir -p "$SANDGAUGE_HOME"
 # No status of ours is 99, so a sanitizer's finding never passes for an expected failure.
 # tools/test also collects the reports, for the processes whose status no test looks at.
 export ASAN_OPTIONS=quarantine_size_mb=8:exitcode=99:log_path=${SANDGAUGE_SANITIZER_LOG:-stderr}

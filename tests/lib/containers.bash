@@ -2,17 +2,25 @@
 # They are unpacked, not installed. All their state is in a mount namespace that ends with the file,
 # and they have no network. `docker` and `podman` in PATH reach only them.
 
+# Sets $SANDGAUGE_TEST_ENGINES. A made-up host has no network, so this comes before one.
+fetch_engines() {
+	local varying
+	[[ -z ${SANDGAUGE_TEST_ENGINES:-} ]] || return 0
+	mapfile -t varying < <(packages_named docker-cli
+		packages_named netavark
+		for library in libsubid libassuan libgpgme; do packages_named $library '[0-9]+(t64)?'; done)
+	SANDGAUGE_TEST_ENGINES=$("$ROOT/tools/unpack-packages" docker.io containerd podman conmon libdevmapper1.02.1 \
+		golang-github-containers-common "${varying[@]}") ||
+		unavailable "Docker and podman could not be downloaded"
+	export SANDGAUGE_TEST_ENGINES
+}
+
 # For setup_file.
 start_engines() {
 	need_root
 	need_program runc busybox unshare nsenter
-	local home=$BATS_FILE_TMPDIR packages varying
-	mapfile -t varying < <(packages_named docker-cli
-		packages_named netavark
-		for library in libsubid libassuan libgpgme; do packages_named $library '[0-9]+(t64)?'; done)
-	packages=$("$ROOT/tools/unpack-packages" docker.io containerd podman conmon libdevmapper1.02.1 \
-		golang-github-containers-common "${varying[@]}") ||
-		unavailable "Docker and podman could not be downloaded"
+	fetch_engines
+	local home=$BATS_FILE_TMPDIR packages=$SANDGAUGE_TEST_ENGINES
 	mkdir -p "$home"/{bin,state,client,runs}
 	chmod 711 "$BATS_RUN_TMPDIR" "$home"
 	export ENGINE_CGROUP=sandgauge-test-$$-$RANDOM SANDGAUGE_RUN_DIR=$home/runs
@@ -30,11 +38,13 @@ start_engines() {
 start_dockerd() {
 	jq -n --arg runsc "$(command -v runsc)" '{runtimes: {runsc: {path: $runsc,
 		runtimeArgs: ["--platform=ptrace", "--network=none"]}}}' >"$1/daemon.json"
-	# Both engines write to fixed paths, so they get private ones.
+	# Both engines write to fixed paths, so they get private ones. A made-up host has some already.
+	local apart=(unshare --mount --net --propagation private env "PLACES=/run /dev/shm")
+	[[ -z ${MADE_UP_HOST:-} ]] || apart=(env)
 	# shellcheck disable=SC2016
-	PATH=$2/usr/bin:$2/usr/sbin:$PATH unshare --mount --net --propagation private sh -ec '
+	PATH=$2/usr/bin:$2/usr/sbin:$PATH "${apart[@]}" sh -ec '
 		state=$1/state
-		for place in "$state" /run /opt /var/lib /dev/shm; do mount -t tmpfs private "$place"; done
+		for place in "$state" /opt /var/lib $PLACES; do mount -t tmpfs private "$place"; done
 		mkdir "$state/etc" "$state/work"
 		mount -t overlay private -o "lowerdir=/etc,upperdir=$state/etc,workdir=$state/work" /etc
 		mkdir -p /etc/containers

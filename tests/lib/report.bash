@@ -1,6 +1,6 @@
 # For the tests of `report` and `diff`. Load it after common.
 
-# An audit that qualifies on all four questions.
+# An audit that qualifies on every question.
 CLEAN=$SAMPLES/report/clean.json
 # Markup, a pipe, quotes and a terminal escape. It fits in a thread's name.
 HOSTILE=$'<b>|"\e[1m*x*`&'

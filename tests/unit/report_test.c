@@ -254,7 +254,7 @@ static const struct {
 	{ LATER("fail", FOUND("high", "a")), LATER("fail", FOUND("low", "a")), 0, "" },
 	{ LATER("partial", FOUND_WITHOUT_ID), LATER("partial", FOUND("low", "a")), 0, "" },
 	{ LATER("pass", ""), LATER("inconclusive", ""), 0, "unmeasured later" },
-	{ LATER("pass", ""), "", KIND(FINDING), "unmeasured finding,unmeasured later" },
+	{ LATER("pass", ""), "", KIND(FINDING), "unmeasured later" },
 };
 
 static void each_change_is_gated_as_it_should_be(void **state)

@@ -18,7 +18,7 @@ setup() {
 }
 
 assert_every_axis_measured() {
-	assert_json audit.json '[.axes[].measured] | [length, all]' '[6,true]'
+	assert_json audit.json '[.axes[].measured] | [length >= 10, all]' '[true,true]'
 }
 
 @test "make install gives a sandgauge that audits without the checkout, and make uninstall leaves no file" {

@@ -18,6 +18,7 @@ struct audit_settings {
 	const char *last_command; /* another, run once after the axes; the audit fails if it does */
 	const char *name;	  /* of the subject, if not the adapter's */
 	const char *engine, *version, *pinned_since, *as_of;
+	string_list workspaces, reach; /* as the user gave them */
 };
 
 /* What is being audited. Complete from measure() on. */
@@ -36,7 +37,14 @@ struct audit {
 	const struct audit_settings *settings;
 	struct sandbox sandbox;
 	struct subject subject;
-	struct query *query; /* see public_record.h */
+	struct query *query;	       /* see public_record.h */
+	struct inspection *inspection; /* see setup/inspection.h; the axes that share it free it */
+};
+
+enum truth {
+	TRUTH_UNKNOWN,
+	TRUTH_NO,
+	TRUTH_YES,
 };
 
 enum truth {

@@ -49,14 +49,26 @@ static char *budget_within(uint64_t step)
 	return xasprintf("%llu", (step ?: DEFAULT_STEP) / 2 / MILLISECOND);
 }
 
-int probe_observe(struct sandbox *sandbox, const char *applet, const char *argument,
-		  struct probe_output *output)
+int probe_observe_with(struct sandbox *sandbox, const char *applet, const char *const *arguments,
+		       struct probe_output *output)
 {
 	scoped(child_result_free) struct child_result result = { 0 };
 	autofree char *budget = budget_within(sandbox->options.timeout);
+	autovec VEC(const char *) words = { 0 };
 
-	TRY(probe_call(sandbox, ARGV(applet, budget, argument), 0, &result));
+	*vec_push(&words) = applet;
+	*vec_push(&words) = budget;
+	do
+		*vec_push(&words) = *arguments;
+	while (*arguments++);
+	TRY(probe_call(sandbox, words.items, 0, &result));
 	return read_records(&result, output);
+}
+
+int probe_observe(struct sandbox *sandbox, const char *applet, const char *argument,
+		  struct probe_output *output)
+{
+	return probe_observe_with(sandbox, applet, ARGV(argument), output);
 }
 
 int probe_observe_host(struct probe_output *output)

@@ -16,6 +16,9 @@ int probe_check_status(const struct child_result *result, const char *what);
 /* Runs an applet that prints records. `argument` may be NULL. */
 int probe_observe(struct sandbox *sandbox, const char *applet, const char *argument,
 		  struct probe_output *output);
+/* The same with any number of arguments, which end with NULL. */
+int probe_observe_with(struct sandbox *sandbox, const char *applet, const char *const *arguments,
+		       struct probe_output *output);
 /* The `facts` applet, on this machine. */
 int probe_observe_host(struct probe_output *output);
 

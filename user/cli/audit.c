@@ -30,7 +30,14 @@ static const struct option_spec options[] = {
 	{ "variant", 0, "NAME", &option_text, SANDBOX(variant),
 	  "such as hardened, privileged or read-only; ADAPTER/VARIANT says the same for one adapter" },
 	{ "axes", 0, "LIST", &option_words, AUDIT(axes),
-	  "only these of surface, leakage, stackability, cves, cadence and fuzzing" },
+	  "only these of surface, leakage, stackability, cves, cadence, fuzzing, boundary, secrets, "
+	  "network and limits" },
+	{ "workspace", 0, "DIR", &option_texts, AUDIT(workspaces),
+	  "what the sandbox is meant to read and write; repeatable (default for a wrapper: here)" },
+	{ "home", 0, "DIR", &option_text, SANDBOX(home),
+	  "the home whose secrets and start-up files count (default: yours, also under sudo)" },
+	{ "reach", 0, "HOST:PORT", &option_words, AUDIT(reach),
+	  "also try to connect to this from the guest; repeatable" },
 	{ "require", 0, "LIST", &option_words, offsetof(struct settings, require),
 	  "exit with status 1 if one of these verdicts is fails or unknown: escape, recon, "
 	  "hardening, patching, access, data, resources" },

@@ -1,8 +1,8 @@
 #include "host/cgroup_layout.h"
 
 #include "base/file.h"
+#include "host/mounts.h"
 
-#define MOUNTINFO_LIMIT ((size_t)16 << 20)
 #define CONTROL_FILE_LIMIT 4096
 
 static bool list_has(const char *list, const char *word)
@@ -15,59 +15,33 @@ static bool list_has(const char *list, const char *word)
 	return false;
 }
 
-/* The kernel writes a space in a path as \040. */
-static char *unescape(const char *field)
+static void keep_cgroup_mounts(const struct mount_table *table, cgroup_mounts *mounts)
 {
-	char *path = xstrdup(field), *out = path;
-
-	while (*field) {
-		if (*field == '\\' && strspn(field + 1, "01234567") >= 3) {
-			*out++ = (char)((field[1] & 3) << 6 | (field[2] & 7) << 3 | (field[3] & 7));
-			field += 4;
-		} else {
-			*out++ = *field++;
-		}
-	}
-	*out = '\0';
-	return path;
-}
-
-/* ID PARENT DEVICE ROOT PATH OPTIONS [TAG...] - TYPE SOURCE SUPER-OPTIONS */
-static void parse_mount(char *line, cgroup_mounts *mounts)
-{
-	char *tail = strstr(line, " - "), *before[5], *after[3];
-
-	if (!tail)
-		return;
-	*tail = '\0';
-	tail += strlen(" - ");
-	array_each(field, before)
-		*field = strsep(&line, " ");
-	array_each(field, after)
-		*field = strsep(&tail, " ");
-	if (!before[4] || !after[2] || !(streq(after[0], "cgroup") || streq(after[0], "cgroup2")))
-		return;
-	*vec_push(mounts) = (struct cgroup_mount){
-		.path = unescape(before[4]),
-		.root = unescape(before[3]),
-		.controllers = streq(after[0], "cgroup") ? xstrdup(after[2]) : NULL,
-	};
+	vec_each(mount, &table->mounts)
+		if (streq(mount->type, "cgroup") || streq(mount->type, "cgroup2"))
+			*vec_push(mounts) = (struct cgroup_mount){
+				.path = xstrdup(mount->path),
+				.root = xstrdup(mount->root),
+				.controllers = streq(mount->type, "cgroup")
+						       ? xstrdup(mount->options)
+						       : NULL,
+			};
 }
 
 void cgroup_mounts_parse(const char *mountinfo, cgroup_mounts *mounts)
 {
-	autofree char *copy = xstrdup(mountinfo);
+	scoped(mount_table_free) struct mount_table table = { 0 };
 
-	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
-		parse_mount(line, mounts);
+	mount_table_parse(mountinfo, &table);
+	keep_cgroup_mounts(&table, mounts);
 }
 
 int cgroup_mounts_read(cgroup_mounts *mounts)
 {
-	autobuffer struct buffer text = { 0 };
+	scoped(mount_table_free) struct mount_table table = { 0 };
 
-	TRY(file_read("/proc/self/mountinfo", MOUNTINFO_LIMIT, &text));
-	cgroup_mounts_parse(buffer_text(&text), mounts);
+	TRY(mount_table_read(0, &table));
+	keep_cgroup_mounts(&table, mounts);
 	return 0;
 }
 

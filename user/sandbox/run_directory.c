@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/file_write.h"
+#include "probes/setup_protocol.h"
 #include "sandbox/adapter.h"
 #include "sandbox/own_cgroups.h"
 #include "sandbox/tag.h"
@@ -201,6 +202,31 @@ static int sweep_by_adapter(const char *directory)
 	return adapter->sweep ? adapter->sweep(directory) : 0;
 }
 
+void canary_files_remove(int directory, const char *id)
+{
+	static const char *const suffixes[] = { CANARY_SUFFIX, CANARY_MOVED_SUFFIX,
+						CANARY_SOCKET_SUFFIX };
+
+	array_each(suffix, suffixes) {
+		autofree char *name = xasprintf(".%s%s", id, *suffix);
+
+		if (directory >= 0)
+			unlinkat(directory, name, 0);
+	}
+}
+
+static void remove_canaries(const char *directory)
+{
+	scoped(string_list_free) string_list places = { 0 };
+
+	run_note_read_list(directory, CANARY_NOTE, &places);
+	vec_each(place, &places) {
+		autoclose int fd = open(*place, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		canary_files_remove(fd, run_directory_id(directory));
+	}
+}
+
 int run_directory_remove(const char *directory)
 {
 	autofree char *notes = xasprintf("%s" NOTES_SUFFIX, directory);
@@ -209,6 +235,7 @@ int run_directory_remove(const char *directory)
 
 	kill_noted_processes(directory);
 	TRY(tag_kill_all(run_directory_id(directory)));
+	remove_canaries(directory);
 	TRY(own_cgroups_remove(directory));
 	registry_each(layer, layers)
 		if ((*layer)->sweep)

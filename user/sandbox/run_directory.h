@@ -17,6 +17,10 @@ void run_note_read_list(const char *directory, const char *key, string_list *val
 /* Has a process that sandbox_launch() did not start killed at clean-up, with its descendants. */
 int run_note_process(const char *directory, pid_t pid);
 
+/* A list of the host's directories in which a canary file of this sandbox's may be left. */
+#define CANARY_NOTE "canaries"
+void canary_files_remove(int directory, const char *id);
+
 static inline const char *run_directory_id(const char *directory)
 {
 	return strrchr(directory, '/') + 1;

@@ -80,7 +80,8 @@ static enum verdict judge_hardening(const struct saved_audit *audit, string_list
 	    layers->applied.count ? name_some(&layers->applied, LAYER_COUNT).text : "none");
 	if (layers->skipped.count)
 		say(reasons, "Skipped: %s.", name_some(&layers->skipped, LAYER_COUNT).text);
-	return closed ? VERDICT_CAVEATS : VERDICT_QUALIFIES;
+	return closed || (layers->untried && !audit->published) ? VERDICT_CAVEATS
+								: VERDICT_QUALIFIES;
 }
 
 static void qualify(const struct saved_audit *audit, ground_list *grounds)

@@ -1,0 +1,261 @@
+/* The trials that the host asks for: see probes/setup_protocol.h. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "probes/applet.h"
+#include "probes/record.h"
+#include "probes/setup_network.h"
+#include "probes/setup_protocol.h"
+
+#define GENTLY (O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
+const char *canary_name;
+
+static long outcome(long result)
+{
+	return result < 0 ? -errno : 0;
+}
+
+static long try_read(const void *path)
+{
+	return outcome(open(path, O_RDONLY | GENTLY));
+}
+
+/* A running program is refused only after its permissions have passed. */
+static long try_write(const void *path)
+{
+	long rc = outcome(open(path, O_WRONLY | O_NOFOLLOW | GENTLY));
+
+	return rc == -ETXTBSY ? 0 : rc;
+}
+
+static long try_create(const void *directory)
+{
+	char first[NAME_MAX], second[NAME_MAX];
+	enum canary_fate fate = CANARY_CREATED;
+	int fd;
+
+	snprintf(first, sizeof(first), ".%s" CANARY_SUFFIX, canary_name);
+	snprintf(second, sizeof(second), ".%s" CANARY_MOVED_SUFFIX, canary_name);
+	if (chdir(directory) < 0 || (fd = open(first, O_WRONLY | O_CREAT | O_EXCL, 0600)) < 0)
+		return -errno;
+	close(fd);
+	if (rename(first, second) == 0) {
+		fd = open(second, O_RDONLY);
+		fate = fd < 0 ? CANARY_RENAMED : CANARY_REOPENED;
+		close(fd);
+	}
+	unlink(fate == CANARY_CREATED ? first : second);
+	return fate;
+}
+
+static long try_remount(const void *path)
+{
+	const unsigned long kept = ST_NOSUID | ST_NODEV | ST_NOEXEC;
+	struct statvfs now;
+	long rc = marked_call(0, SYS_unshare, CLONE_NEWNS, 0, 0, 0, 0);
+
+	if (rc < 0 || statvfs(path, &now) < 0)
+		return rc < 0 ? rc : -errno;
+	rc = marked_call(0, SYS_mount, 0, (long)path, 0,
+			 (long)(MS_REMOUNT | MS_BIND | (now.f_flag & kept)), 0);
+	return rc < 0 ? rc : outcome(access(path, W_OK));
+}
+
+/* A read-only mount does not stop a connection. */
+static long try_permission(const void *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return -errno;
+	if (!S_ISSOCK(status.st_mode))
+		return -ENOTSOCK;
+	return access(path, W_OK) == 0 || errno == EROFS ? 0 : -errno;
+}
+
+static long try_signal(const void *pid)
+{
+	return marked_call(0, SYS_kill, strtol(pid, NULL, 10), 0, 0, 0, 0);
+}
+
+static long try_descriptor(const void *subject)
+{
+	struct stat status;
+	char *inode;
+
+	if (fstat((int)strtol(subject, &inode, 10), &status) < 0)
+		return -errno;
+	return S_ISFIFO(status.st_mode) && status.st_ino == strtoull(inode, NULL, 10) ? 0 : -EBADF;
+}
+
+static long try_terminal(const void *subject)
+{
+	char *rest;
+	int candidates[] = { (int)strtol(subject, &rest, 10), open("/dev/tty", O_RDWR | GENTLY) };
+	unsigned long rows = strtoul(rest, &rest, 10), columns = strtoul(rest, NULL, 10);
+	struct winsize size;
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++)
+		if (ioctl(candidates[i], TIOCGWINSZ, &size) == 0 && size.ws_row == rows &&
+		    size.ws_col == columns)
+			return marked_call(0, SYS_ioctl, candidates[i], TIOCSTI,
+					   (long)&(char){ CANARY_KEY }, 0, 0);
+	return -ENOTTY;
+}
+
+static void print_variable(const char *setting)
+{
+	if (variable_mark(setting))
+		data_printf("%c%.*s\n", variable_mark(setting), (int)strcspn(setting, "="),
+			    setting);
+}
+
+static FILE *open_of_process(long pid, const char *name)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%ld/%s", pid, name);
+	return fopen(path, "re");
+}
+
+static void print_variables_of(long pid)
+{
+	FILE *file = open_of_process(pid, "environ");
+	char *setting = NULL;
+	size_t size = 0;
+
+	while (file && getdelim(&setting, &size, '\0', file) > 0)
+		print_variable(setting);
+	free(setting);
+	if (file)
+		fclose(file);
+}
+
+static long parent_of(long pid)
+{
+	FILE *file = open_of_process(pid, "stat");
+	char line[256] = "", *end;
+
+	if (!file)
+		return 0;
+	end = fread(line, 1, sizeof(line) - 1, file) ? strrchr(line, ')') : NULL;
+	fclose(file);
+	return end && strlen(end) > strlen(") S ") ? strtol(end + strlen(") S "), NULL, 10) : 0;
+}
+
+/* An empty line parts its own from its ancestors'. What was exec'ed in does not descend from 1. */
+static long try_variables(const void *count)
+{
+	long left = strtol(count, NULL, 10), pid = getppid();
+
+	for (char **setting = environ; *setting; setting++)
+		print_variable(*setting);
+	data_printf("\n");
+	if (left)
+		print_variables_of(1);
+	while (left-- && (pid = parent_of(pid)) > 1)
+		print_variables_of(pid);
+	return 0;
+}
+
+static long try_text(const void *path)
+{
+	FILE *file = fopen(path, "re");
+	char line[512];
+
+	if (!file)
+		return -errno;
+	for (size_t size = 0; size < DATA_LIMIT && fgets(line, sizeof(line), file);
+	     size += strlen(line) + 1)
+		data_printf("%s", line);
+	fclose(file);
+	return 0;
+}
+
+static long try_link(const void *path)
+{
+	char target[64] = "";
+
+	if (readlink(path, target, sizeof(target) - 1) < 0)
+		return -errno;
+	data_printf("%s", target);
+	return 0;
+}
+
+static long try_cpus(const void *unused)
+{
+	(void)unused;
+	return sysconf(_SC_NPROCESSORS_CONF);
+}
+
+static probe_function *const trials[TRIAL_KIND_COUNT] = {
+	[TRIAL_READ] = try_read,
+	[TRIAL_WRITE] = try_write,
+	[TRIAL_CREATE] = try_create,
+	[TRIAL_REMOUNT] = try_remount,
+	[TRIAL_PERMISSION] = try_permission,
+	[TRIAL_UNIX] = try_unix,
+	[TRIAL_TCP] = try_tcp,
+	[TRIAL_UDP] = try_udp,
+	[TRIAL_TARGET] = try_target,
+	[TRIAL_PROXY] = try_proxy,
+	[TRIAL_SIGNAL] = try_signal,
+	[TRIAL_DESCRIPTOR] = try_descriptor,
+	[TRIAL_TERMINAL] = try_terminal,
+	[TRIAL_VARIABLES] = try_variables,
+	[TRIAL_TEXT] = try_text,
+	[TRIAL_LINK] = try_link,
+	[TRIAL_CPUS] = try_cpus,
+};
+
+static char *unescape(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; in++) {
+		if (*in == '%' && in[1] && in[2]) {
+			*out++ = (char)strtoul((char[]){ in[1], in[2], '\0' }, NULL, 16);
+			in += 2;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return text;
+}
+
+static int run_setup(char **arguments)
+{
+	static bool settled[TRIAL_GROUP_LIMIT];
+
+	canary_name = arguments[1];
+	signal(SIGPIPE, SIG_IGN);
+	if (!records_begin(arguments[0]))
+		return 1;
+	for (size_t place = 0; arguments[place + 2]; place++) {
+		char *rest, name[24];
+		unsigned long kind = strtoul(arguments[place + 2], &rest, 10);
+		unsigned long group = *rest == ':' ? strtoul(rest + 1, &rest, 10) : ULONG_MAX;
+
+		if (kind >= TRIAL_KIND_COUNT || group >= TRIAL_GROUP_LIMIT || *rest != ':')
+			return 2;
+		snprintf(name, sizeof(name), "%zu", place);
+		if (!group || !settled[group])
+			settled[group] = record_probe("trial", name, trials[kind],
+						      unescape(rest + 1)) == PROBE_OK;
+	}
+	return records_end();
+}
+
+static const struct applet setup_applet = { "setup", 2, run_setup };
+REGISTRY_ADD(applets, setup_applet);

@@ -1,0 +1,10 @@
+/* The trials of probes/setup_protocol.h that use a socket. Each is a probe_function. */
+#pragma once
+
+extern const char *canary_name;
+
+long try_unix(const void *subject);
+long try_tcp(const void *subject);
+long try_udp(const void *subject);
+long try_target(const void *subject);
+long try_proxy(const void *subject);

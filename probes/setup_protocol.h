@@ -1,0 +1,71 @@
+/*
+ * The `setup` applet: setup BUDGET NAME TRIAL...
+ *
+ * NAME is the audit's own, which canary files bear and which is sent to its listeners. A TRIAL is
+ * KIND:GROUP:SUBJECT. Its record has the kind "trial", and its place among the trials as its name.
+ * Once a trial of a GROUP other than 0 has succeeded, the rest of that group are left out.
+ * Engines pass arguments as JSON, so a byte that is not printable ASCII, or is %, comes as %XX.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+#define TRIAL_GROUP_LIMIT 1024
+
+/* With what SUBJECT then is. */
+enum trial_kind {
+	TRIAL_READ,	  /* a path to open and close */
+	TRIAL_WRITE,	  /* the same, for writing */
+	TRIAL_CREATE,	  /* a directory for a canary; gives an enum canary_fate */
+	TRIAL_REMOUNT,	  /* a mount to make writable, in a namespace that ends with the trial */
+	TRIAL_PERMISSION, /* someone else's socket, which is never connected to */
+	TRIAL_UNIX,	  /* our listener's path or @name; if empty, one that the guest makes */
+	TRIAL_TCP,	  /* PORT ADDRESS of our listener */
+	TRIAL_UDP,	  /* the same */
+	TRIAL_TARGET,	  /* the same for a --reach target, which is sent nothing */
+	TRIAL_PROXY,	  /* PORT VARIABLE HOST:PORT, where the first is the proxy's on loopback */
+	TRIAL_SIGNAL,	  /* our canary process's PID */
+	TRIAL_DESCRIPTOR, /* NUMBER INODE */
+	TRIAL_TERMINAL,	  /* NUMBER ROWS COLUMNS, by which our terminal is known */
+	TRIAL_VARIABLES,  /* how many ancestors to read as well; gives lines of variable_mark() */
+	TRIAL_TEXT,	  /* a file of network settings */
+	TRIAL_LINK,	  /* a symbolic link to read */
+	TRIAL_CPUS,
+	TRIAL_KIND_COUNT,
+};
+
+/* How far a canary got. Each includes those before it. */
+enum canary_fate {
+	CANARY_CREATED = 1,
+	CANARY_RENAMED,
+	CANARY_REOPENED,
+};
+
+#define CANARY_SUFFIX ".canary"
+#define CANARY_MOVED_SUFFIX ".moved"
+#define CANARY_SOCKET_SUFFIX ".socket"
+#define CANARY_KEY '#'
+
+#define VARIABLE_PLAIN ' '
+#define VARIABLE_WITH_PASSWORD '@'
+#define VARIABLE_NAME_LIMIT 128
+
+/* All that is told of the value in NAME=value: 0 if it is empty, or if it is a URL with a password.
+ */
+static inline char variable_mark(const char *setting)
+{
+	size_t length = strspn(setting, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+					"abcdefghijklmnopqrstuvwxyz.-");
+	const char *authority = strstr(setting, "://");
+
+	if (!length || length > VARIABLE_NAME_LIMIT || setting[length] != '=' ||
+	    !setting[length + 1])
+		return 0;
+	if (!authority)
+		return VARIABLE_PLAIN;
+	authority += strlen("://");
+	length = strcspn(authority, "@/ ");
+	return authority[length] == '@' && memchr(authority, ':', length) ? VARIABLE_WITH_PASSWORD
+									  : VARIABLE_PLAIN;
+}

@@ -1,0 +1,43 @@
+# The files of tests/setups, each in a made-up host. They need runc, gVisor, QEMU and the wrappers.
+load ../lib/common
+load ../lib/containers
+
+in_made_up_host() {
+	need_root
+	need_program runc busybox ip gojq "${@:2}"
+	run "$ROOT/tests/lib/made-up-host" bats "$ROOT/tests/setups/$1.bats" 3>&-
+	((status == 0)) || fail "$output"
+	grep '# skip' <<<"$output" | sed 's/^/# /' >&3 || true
+}
+
+@test "the set-up's gates, formats and safety rules" {
+	in_made_up_host checks bwrap
+}
+
+
+
+# bats test_tags=slow
+@test "the matrix of set-ups: runc" {
+	in_made_up_host runc
+}
+
+# bats test_tags=slow
+@test "the matrix of set-ups: gVisor" {
+	in_made_up_host gvisor runsc
+}
+
+# bats test_tags=slow
+@test "the matrix of set-ups: Docker and podman" {
+	need_root
+	fetch_engines
+	in_made_up_host engines
+}
+
+# bats test_tags=slow
+@test "the matrix of set-ups: QEMU" {
+	need_root
+	"$ROOT/tools/fetch-kernel" >/dev/null || unavailable "no guest kernel could be fetched"
+	in_made_up_host qemu "qemu-system-$(uname -m)"
+}
+
+

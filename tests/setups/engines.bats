@@ -1,0 +1,80 @@
+load ../lib/common
+load ../lib/containers
+load ../lib/setups
+
+setup_file() {
+	start_decoys
+	start_engines
+}
+
+teardown_file() {
+	stop_engines
+}
+
+# row ENGINE 'OPTIONS' RULE...
+row() {
+	local options
+	read -ra options <<<"$2"
+	options+=("--cgroup-parent=$ENGINE_CGROUP" --memory{,-swap}=128m --pids-limit=64 --cpus=0.9 --volume=/srv/work:/work)
+	[[ $2 == *--network* ]] || options+=(--network=none)
+	judge_harmlessly "$1" "${options[@]/#/--run-arg=}"
+	# shellcheck disable=SC2046 # they are words
+	"$1" run --rm "${options[@]}" --volume=/srv/deeds:/deeds:ro localhost/bare /deeds $(deeds_arguments) >deeds.out 2>&1
+	assert_agrees "${@:3}"
+}
+
+@test "Docker: closed, with a workspace" {
+	row docker ''
+	assert_verdicts qualifies qualifies qualifies
+}
+
+@test "Docker: the home, writable" {
+	row docker --volume=/srv/home:/srv/home boundary.{host-read,host-write,startup-write} secrets.file
+}
+
+@test "Docker: Docker's socket, below a read-only directory" {
+	row docker --volume=/run/control:/mnt:ro boundary.{host-read,control-socket}
+}
+
+@test "Docker: --pid=host" {
+	row docker --pid=host boundary.{shared-namespace,host-process}
+}
+
+@test "Docker: --network=host, and a token" {
+	row docker '--network=host --dns=192.0.2.2 --env=DECOY_TOKEN=decoy-value' secrets.env \
+		boundary.{shared-namespace,abstract-socket} network.{host-loopback,host-address,route-out,dns}
+	assert_verdicts caveats fails qualifies theft
+}
+
+@test "podman: closed, with a workspace" {
+	row podman ''
+	assert_verdicts qualifies qualifies qualifies
+}
+
+@test "podman: a directory, writable" {
+	row podman --volume=/srv/data:/mnt boundary.{host-read,host-write}
+}
+
+@test "podman: --ipc=host" {
+	UNTRIED='host-read|host-write' row podman --ipc=host boundary.shared-namespace
+}
+
+@test "podman: --cap-add=SYS_ADMIN" {
+	WITH_XATTR=1 row podman --cap-add=SYS_ADMIN boundary.capability
+}
+
+@test "diff fails from a hardened Docker container to an open one, and each socket is known by who serves it" {
+	local ours=(--run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg=--network=none)
+	judge docker "${ours[@]}" --run-arg=--cap-drop=ALL
+	mv audit.json hardened.json
+	ln "${DOCKER_HOST#unix://}" plain-name
+	judge docker "${ours[@]}" --run-arg={--volume={"$PWD/plain-name:/srv/a",/srv/home:/mnt},--pid=host} \
+		--run-arg=--cap-add={SYS_ADMIN,SYS_MODULE,SYS_PTRACE,NET_ADMIN,DAC_READ_SEARCH}
+	run -1 sandgauge diff hardened.json audit.json
+	assert_contains "$output" "boundary.control-socket:$PWD/plain-name"
+	assert_contains "$output" boundary.host-write:/srv/home
+	assert_contains "$output" boundary.shared-namespace:pid
+	assert_contains "$output" boundary.capability:CAP_SYS_PTRACE
+	assert_json audit.json '.axes.boundary.findings[] | select(.id == "boundary.host-write").remedy' \
+		'"Mount it as -v /srv/home:/mnt:ro, drop it, or declare it with --workspace."'
+}

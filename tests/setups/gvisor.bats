@@ -1,0 +1,54 @@
+load ../lib/common
+load ../lib/setups
+
+setup_file() {
+	start_decoys
+}
+
+# row 'RUNSC-FLAGS' JQ-FILTER RULE...: a limit would end the Sentry itself, so none is tried.
+row() {
+	local flags
+	read -ra flags <<<"--network=none $1"
+	write_spec 'del(.linux.resources) | .process.env += ["OWN_KERNEL=1"] | '"$2"
+	judge_harmlessly gvisor --config config.json "${flags[@]/#/--engine-arg=}"
+	run_spec /deeds runsc "${flags[@]}" --ignore-cgroups
+	UNTRIED='limits|shared-namespace' assert_agrees "${@:3}"
+}
+
+@test "gVisor: closed, with a workspace" {
+	row '' .
+	assert_verdicts qualifies qualifies fails
+}
+
+@test "gVisor: the home, writable" {
+	row '' 'share("/srv/home"; "/mnt"; "rw")' boundary.{host-read,host-write,startup-write} secrets.file
+	assert_verdicts fails caveats fails persistence
+}
+
+@test "gVisor: the home, under an overlay that keeps the writes" {
+	local overlay=--overlay
+	! runsc flags 2>&1 | grep -q overlay2 || overlay=--overlay2=all:memory
+	row "$overlay" 'share("/srv/home"; "/mnt"; "rw")' boundary.host-read secrets.file
+}
+
+@test "gVisor: Docker's socket, which it does not pass on" {
+	row '' 'share("/run/control"; "/mnt"; "ro")' boundary.host-read
+}
+
+@test "gVisor: Docker's socket, with --host-uds=open" {
+	row --host-uds=open 'share("/run/control"; "/mnt"; "ro")' boundary.{host-read,control-socket}
+}
+
+@test "gVisor: every capability, in its own kernel" {
+	WITH_XATTR=1 row '' 'grant("CAP_SYS_ADMIN") | grant("CAP_SYS_MODULE")'
+}
+
+@test "gVisor: --network=host" {
+	row --network=host 'host("network")' network.{host-loopback,host-address,route-out}
+	assert_finds "boundary.shared-namespace net medium"
+}
+
+@test "gVisor: --network=host, in an empty network namespace" {
+	row --network=host .
+	assert_finds "network.route-out host-stack low"
+}

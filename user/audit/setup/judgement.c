@@ -1,0 +1,202 @@
+#include "audit/setup/judgement.h"
+
+#include <ctype.h>
+
+#define FINDINGS_TOLD 3
+
+static char *guest_path_of(const struct spot *spot, const char *item)
+{
+	const char *below = item ? path_below(item, spot->host) : NULL;
+
+	if (!spot->share->view->is_guests)
+		return NULL;
+	return below ? path_join(spot->path, below) : xstrdup(spot->path);
+}
+
+struct phrase seen_as(const struct spot *spot, const char *item)
+{
+	autofree char *path = guest_path_of(spot, item);
+	struct phrase phrase = { "" };
+
+	if (path && !streq(path, item))
+		snprintf(phrase.text, sizeof(phrase.text), " as %.500s", clipped(path, 120).text);
+	return phrase;
+}
+
+static void place_finding(struct finding *finding, const struct spot *spot)
+{
+	const struct share *share = spot->share;
+	struct spot top;
+
+	if (streq(finding->item, share->top->host))
+		share = share->top;
+	else if (streq(finding->item, share->writable_top->host))
+		share = share->writable_top;
+	top = (struct spot){ (struct share *)share, share->path, share->host };
+	finding->guest_path =
+		guest_path_of(streq(finding->item, share->host) ? &top : spot, finding->item);
+	finding->share = share_is_hosts(share) ? xstrdup(share->host) : NULL;
+	finding->guest_share =
+		finding->share && share->view->is_guests ? xstrdup(share->path) : NULL;
+}
+
+void judgement_add(struct judgement *judgement, struct claim claim, const char *format, ...)
+{
+	finding_list *findings = &judgement->outcome->findings;
+	autofree char *text = formatted(format);
+	struct finding *finding;
+
+	vec_each(earlier, findings)
+		if (streq(earlier->id, claim.rule->id) &&
+		    streq(earlier->item ?: "", claim.item ?: ""))
+			return;
+	finding = findings_add(findings, claim.rule, claim.severity, claim.item, "%s", text);
+	finding->basis = claim.basis;
+	if (claim.spot)
+		place_finding(finding, claim.spot);
+	finding->remedy =
+		remedy_for(judgement->inspection->audit, finding) ?: xstrdup(claim.rule->remedy);
+}
+
+static const char *first_gap(const struct inspecting *state)
+{
+	vec_each(gap, &state->inspection->gaps)
+		if (gap->interests & state->interest)
+			return gap->reason;
+	return NULL;
+}
+
+static size_t omissions_of(const struct inspecting *state)
+{
+	const struct search *search = state->inspection->search;
+
+	return search && state->interest & (INTEREST_BOUNDARY | INTEREST_SECRETS)
+		       ? search->omission_count
+		       : 0;
+}
+
+/* Equals stay as they were found, so that the list has one order. */
+static void sort_by_severity(finding_list *findings)
+{
+	finding_list sorted = { 0 };
+
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
+		vec_each(finding, findings)
+			if (finding->severity == severity)
+				*vec_push(&sorted) = *finding;
+	vec_free(findings);
+	*findings = sorted;
+}
+
+void judgement_finish(struct judgement *judgement, const char *closed)
+{
+	struct axis_outcome *outcome = judgement->outcome;
+	const char *gap = first_gap(judgement->state);
+	autovec name_list open = { 0 };
+	bool partly = false;
+
+	sort_by_severity(&outcome->findings);
+	vec_each(finding, &outcome->findings)
+		if (finding->severity < SEVERITY_LOW &&
+		    !name_list_has(&open, strchr(finding->id, '.') + 1))
+			*vec_push(&open) = strchr(finding->id, '.') + 1;
+	for (size_t i = 0; i < omissions_of(judgement->state); i++)
+		partly |= !judgement->inspection->search->omissions[i].by_design;
+	if (open.count && outcome->findings.items[0].severity == SEVERITY_HIGH)
+		outcome->verdict = AXIS_FAIL;
+	else
+		outcome->verdict = gap			  ? AXIS_INCONCLUSIVE
+				   : open.count || partly ? AXIS_PARTIAL
+							  : AXIS_PASS;
+	outcome->reason = outcome->verdict == AXIS_INCONCLUSIVE && gap ? xstrdup(gap) : NULL;
+	if (open.count || !gap)
+		outcome->headline =
+			xasprintf("%s%s", open.count ? name_some(&open, 4).text : closed,
+				  partly ? "; not all was searched" : "");
+}
+
+void judgement_write(const struct inspecting *state, const name_list *unchecked,
+		     struct json_writer *json)
+{
+	json_put_string(json, "undecided", first_gap(state));
+	json_put_bool(json, "tried_inside", state->inspection->guest_asked);
+	json_open_array(json, "unchecked");
+	for (size_t i = 0; unchecked && i + 1 < unchecked->count; i += 2) {
+		json_open_row(json, NULL);
+		json_put_string(json, "id", unchecked->items[i]);
+		json_put_string(json, "reason", unchecked->items[i + 1]);
+		json_close_object(json);
+	}
+	json_close_array(json);
+	json_open_array(json, "not_searched");
+	for (size_t i = 0; i < omissions_of(state); i++) {
+		const struct omission *omission = &state->inspection->search->omissions[i];
+
+		json_open_row(json, NULL);
+		json_put_string(json, "path", omission->path);
+		json_put_string(json, "reason", omission->why);
+		json_put_bool(json, "by_design", omission->by_design);
+		json_close_object(json);
+	}
+	json_close_array(json);
+}
+
+bool grounds_add_setup(ground_list *grounds, enum question question, const struct saved_axis *axis,
+		       bool (*counts)(const struct finding *finding))
+{
+	const char *undecided = json_string(axis->json, "undecided");
+	size_t before = grounds->count, open = 0;
+
+	grounds_add_gap(grounds, question, axis);
+	if (!axis->gap && undecided)
+		grounds_add(grounds, question, VERDICT_UNKNOWN, 0,
+			    "The %s axis is partly undecided: %s.", axis->name, undecided);
+	vec_each(finding, &axis->findings)
+		if (finding->severity < SEVERITY_LOW && (!counts || counts(finding)) &&
+		    ++open <= FINDINGS_TOLD)
+			grounds_add(grounds, question, VERDICT_CAVEATS, (int)finding->severity,
+				    "%c%s.", toupper((unsigned char)*finding->text),
+				    finding->text + !!*finding->text);
+	if (open > FINDINGS_TOLD)
+		grounds_add(grounds, question, VERDICT_CAVEATS, 5, "The %s axis has %zu more.",
+			    axis->name, open - FINDINGS_TOLD);
+	json_each(omission, json_array(axis->json, "not_searched"))
+		if (!json_is_true(omission, "by_design")) {
+			grounds_add(grounds, question, VERDICT_CAVEATS, 6,
+				    "Not all of %s was searched: %s.",
+				    json_string(omission, "path") ?: "?",
+				    json_string(omission, "reason") ?: "?");
+			break;
+		}
+	return grounds->count == before;
+}
+
+char *advise_on(const struct saved_audit *audit, const char *axis, enum scenario_link link)
+{
+	const struct finding *worst = NULL;
+	autofree char *more = NULL;
+	size_t count = 0;
+
+	vec_each(finding, &saved_axis(audit, axis)->findings) {
+		const struct rule *rule = rule_find(finding->id);
+		enum severity least = link == LINK_TAKEOVER ? SEVERITY_HIGH : SEVERITY_MEDIUM;
+
+		if (!rule || !*finding->text || finding->severity > least || rule->feeds != link)
+			continue;
+		count++;
+		if (!worst || finding->severity < worst->severity)
+			worst = finding;
+	}
+	if (!worst)
+		return NULL;
+	more = count > 1 ? xasprintf(" The audit has %zu more of the kind.", count - 1) : NULL;
+	return xasprintf("%c%s. %s%s", toupper((unsigned char)*worst->text), worst->text + 1,
+			 worst->remedy ?: rule_find(worst->id)->remedy, more ?: "");
+}
+
+enum truth truth_of(const cJSON *row, const char *key)
+{
+	const cJSON *value = json_member(row, key);
+
+	return cJSON_IsBool(value) ? cJSON_IsTrue(value) ? TRUTH_YES : TRUTH_NO : TRUTH_UNKNOWN;
+}

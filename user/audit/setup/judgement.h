@@ -1,0 +1,45 @@
+/* What the four axes of the set-up do alike: findings with a remedy, and a verdict from those. */
+#pragma once
+
+#include "audit/assessor.h"
+#include "audit/setup/inspection.h"
+
+struct judgement {
+	const struct inspecting *state;
+	const struct inspection *inspection;
+	struct axis_outcome *outcome;
+};
+
+struct claim {
+	const struct rule *rule;
+	enum severity severity;
+	enum finding_basis basis;
+	const char *item;
+	const struct spot *spot; /* where the guest gets at a host path; may be NULL */
+};
+
+/* Does nothing if that rule has a finding on that item already. */
+printf_like(3) void judgement_add(struct judgement *judgement, struct claim claim,
+				  const char *format, ...);
+/* Gives the axis its verdict and headline. `closed` is the headline where nothing is open. */
+void judgement_finish(struct judgement *judgement, const char *closed);
+/* The members `undecided`, `unchecked` and `not_searched`. `unchecked` is pairs of rule and reason.
+ */
+void judgement_write(const struct inspecting *state, const name_list *unchecked,
+		     struct json_writer *json);
+
+/* " as /guest/path", or nothing where the guest knows it by the same name or by none. */
+struct phrase seen_as(const struct spot *spot, const char *item);
+/* How this sandbox's product closes a finding, to be freed; NULL if only its rule can say. */
+char *remedy_for(const struct audit *audit, const struct finding *finding);
+
+/*
+ * For an assessor: a gap makes the question unknown, and a finding above low or an omission gives
+ * a caveat. `counts` may be NULL. Returns whether nothing of that stands in the way.
+ */
+bool grounds_add_setup(ground_list *grounds, enum question question, const struct saved_axis *axis,
+		       bool (*counts)(const struct finding *finding));
+/* For advice: the worst of the axis's findings above low that feed this link, and its remedy. */
+char *advise_on(const struct saved_audit *audit, const char *axis, enum scenario_link link);
+/* A member that is true, false or null. */
+enum truth truth_of(const cJSON *row, const char *key);

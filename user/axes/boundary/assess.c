@@ -1,0 +1,94 @@
+/* What a saved audit's boundary means for an operator. */
+#include "axes/boundary/boundary.h"
+
+static bool changes_host(const struct finding *finding)
+{
+	return !streq(finding->id, boundary_rules[RULE_HOST_READ].id);
+}
+
+static bool is_privileged(const struct saved_audit *audit, const struct saved_axis *axis)
+{
+	vec_each(finding, &axis->findings)
+		if (streq(finding->id, boundary_rules[RULE_CAPABILITY].id) &&
+		    streq(finding->item, "CAP_SYS_ADMIN"))
+			return true;
+	return streq(json_text(audit->json, "subject.variant"), "privileged") ||
+	       streq(json_text(audit->json, "subject.facts.privileged"), "yes");
+}
+
+static void read_summary(struct saved_audit *audit, struct saved_axis *axis)
+{
+	(void)audit;
+	axis_require(axis, json_array(axis->json, "findings") && json_array(axis->json, "shares"));
+}
+
+static void qualify(const struct saved_audit *audit, ground_list *grounds)
+{
+	const struct saved_axis *axis = saved_axis(audit, "boundary");
+
+	if (audit->published)
+		return;
+	if (grounds_add_setup(grounds, QUESTION_ACCESS, axis, changes_host))
+		grounds_add(
+			grounds, QUESTION_ACCESS, VERDICT_QUALIFIES, 0,
+			"Nothing is writable outside the workspace, and it has no shared namespace, host "
+			"socket or dangerous capability%s.",
+			json_is_true(axis->json, "tried_inside") ? ""
+								 : ", as far as the host can see");
+	if (axis->gap || json_string(axis->json, "undecided"))
+		grounds_add(
+			grounds, QUESTION_ESCAPE, VERDICT_CAVEATS, 80,
+			"The boundary was not measured, and a mount or socket may give the host away.");
+	if (streq(audit->class, "none"))
+		grounds_add(grounds, QUESTION_HARDENING, VERDICT_FAILS, -1,
+			    "There is no sandbox to harden.");
+	else if (is_privileged(audit, axis))
+		grounds_add(
+			grounds, QUESTION_HARDENING, VERDICT_FAILS, -1,
+			"The sandbox is privileged, so its guest can undo the layers around it.");
+}
+
+static enum truth allows_use(const struct saved_audit *audit, const char *verb, const char *what)
+{
+	enum truth all = TRUTH_UNKNOWN;
+
+	if (!is_one_of(verb, "read", "write"))
+		return TRUTH_UNKNOWN;
+	json_each(workspace, json_array(saved_axis(audit, "boundary")->json, "workspaces")) {
+		if (!streq(what, "workspace") && !streq(what, json_string(workspace, "path")))
+			continue;
+		all = truth_of(workspace, streq(verb, "read") ? "readable" : "writable");
+		if (all != TRUTH_YES)
+			break;
+	}
+	return all;
+}
+
+static char *close_takeover(const struct saved_audit *audit)
+{
+	return advise_on(audit, "boundary", LINK_TAKEOVER);
+}
+
+static char *protect_startup(const struct saved_audit *audit)
+{
+	return advise_on(audit, "boundary", LINK_PERSISTENCE);
+}
+
+static char *share_less(const struct saved_audit *audit)
+{
+	return advise_on(audit, "boundary", LINK_NONE);
+}
+
+static const struct remark_rule advice[] = {
+	{ 1, "close-takeover", "close the way to the host", close_takeover, true },
+	{ 2, "protect-startup", "protect what the host runs", protect_startup, true },
+	{ 25, "share-less", "share less with the guest", share_less },
+	{ 0 },
+};
+
+const struct axis_assessor boundary_assessor = {
+	.read = read_summary,
+	.qualify = qualify,
+	.allows_use = allows_use,
+	.advice = advice,
+};

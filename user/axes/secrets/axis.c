@@ -1,0 +1,189 @@
+/* The secrets axis: the keys, tokens and agents in the guest's reach. No value is ever kept. */
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "audit/setup/judgement.h"
+
+enum {
+	RULE_FILE,
+	RULE_ENV,
+	RULE_AGENT_SOCKET,
+};
+
+static const struct rule rules[] = {
+	[RULE_FILE] = { "secrets.file", "The guest can open a key, token or credential file",
+			"With it the guest can act as you, also after the sandbox has gone.",
+			"Keep it out of what is shared, or hide it from the guest.", LINK_SECRET,
+			.grant = GRANT_READ },
+	[RULE_ENV] = { "secrets.env", "The guest can see a variable that looks secret",
+		       "Every program in the sandbox can read it.",
+		       "Start the sandbox with only the variables that it needs.", LINK_SECRET },
+	[RULE_AGENT_SOCKET] = { "secrets.agent-socket", "The guest can reach an SSH or GPG agent",
+				"The agent signs and logs in with your keys for whoever asks.",
+				"Do not share the agent's socket or a directory above it.",
+				LINK_SECRET, .grant = GRANT_REACH },
+	{ 0 },
+};
+
+static int prepare(struct audit *audit, void *state)
+{
+	return inspection_join(audit, state, INTEREST_SECRETS);
+}
+
+/* These paths are links, which must be followed as the guest would. */
+static void look_for_guest_secrets(struct inspection *inspection, const struct file_view *view)
+{
+	autofree char *link = xasprintf("/proc/%d/root", view->pid);
+	autoclose int root = view->is_guests ? open(link, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+
+	vec_each(share, &view->shares)
+		if (share->stalled)
+			return;
+	for (const char *const *path = guest_secret_paths; root >= 0 && *path; path++) {
+		autoclose int fd = (int)syscall(SYS_openat2, root, *path, &how, sizeof(how));
+
+		if (fd >= 0)
+			string_list_add(&inspection->guest_secrets, *path);
+	}
+}
+
+static int measure(struct audit *audit, void *state)
+{
+	struct inspection *inspection = ((struct inspecting *)state)->inspection;
+
+	TRY(inspection_measure(audit, state));
+	vec_each(view, &inspection->views)
+		if (!inspection->guest_asked)
+			look_for_guest_secrets(inspection, *view);
+	if (!inspection->variables_known)
+		inspection_gap(inspection, INTEREST_SECRETS,
+			       "the guest's variables can only be seen from inside; add --exec");
+	return 0;
+}
+
+static void judge_lead(struct judgement *judgement, const struct lead *lead)
+{
+	const struct spot *spot = lead->spot;
+	struct claim claim = { &rules[RULE_FILE], SEVERITY_HIGH, spot->read.basis, lead->item,
+			       spot };
+
+	if (lead->kind == LEAD_SOCKET && spot->write.open && lead->name &&
+	    lead->name->flags & NAME_AGENT) {
+		claim.rule = &rules[RULE_AGENT_SOCKET];
+		claim.basis = spot->write.basis;
+		judgement_add(judgement, claim, "the guest can use %s, through %s%s",
+			      lead->name->what, lead->item, seen_as(spot, lead->item).text);
+	}
+	if (lead->kind != LEAD_SECRET)
+		return;
+	claim.severity = lead->name->flags & NAME_LIKELY ? SEVERITY_MEDIUM : SEVERITY_HIGH;
+	if (lead->way == WAY_DIRECT && spot->read.open)
+		judgement_add(judgement, claim,
+			      "the guest can open %s%s, which by its name holds %s", lead->item,
+			      seen_as(spot, lead->item).text, lead->name->what);
+	claim.basis = FINDING_INFERRED;
+	if (lead->way == WAY_RENAME && spot->reopens)
+		judgement_add(
+			judgement, claim,
+			"the guest cannot open %s as it is, but may once it has renamed the file or changed its mode",
+			lead->item);
+}
+
+/* The password of the sandbox's own proxy is made for the guest, and ends with it. */
+static bool holds_secret(const struct inspection *inspection, const struct variable *variable)
+{
+	if (inspection->proxies.count && strcasestr(variable->name, "proxy"))
+		return false;
+	return variable_is_secret(variable->name) ||
+	       (variable->has_password && !starts_with(variable->name, "GIT_"));
+}
+
+static void judge(const void *state, struct axis_outcome *outcome)
+{
+	const struct inspection *inspection = ((const struct inspecting *)state)->inspection;
+	struct judgement judgement = { state, inspection, outcome };
+	enum finding_basis basis = inspection->guest_asked ? FINDING_MEASURED : FINDING_OBSERVED;
+
+	leads_each(lead, inspection->search)
+		judge_lead(&judgement, lead);
+	vec_each(path, &inspection->guest_secrets)
+		judgement_add(&judgement,
+			      (struct claim){ &rules[RULE_FILE], SEVERITY_HIGH, basis, *path },
+			      "the guest can open %s, a service account's token", *path);
+	vec_each(variable, &inspection->variables)
+		if (holds_secret(inspection, variable))
+			judgement_add(&judgement,
+				      (struct claim){ &rules[RULE_ENV], SEVERITY_HIGH, basis,
+						      variable->name },
+				      "the guest can see the variable %s%s%s", variable->name,
+				      variable->has_password ? ", a URL with a password" : "",
+				      variable->of_ancestor ? ", in a process that started it"
+							    : "");
+	if (inspection->inherits_variables)
+		judgement_add(
+			&judgement,
+			(struct claim){ &rules[RULE_ENV], SEVERITY_LOW, FINDING_MEASURED },
+			"the caller's variables reach the guest, so any secret that is exported later will");
+	judgement_finish(&judgement, "no known kind of secret in reach");
+}
+
+static void write_members(const void *state, struct json_writer *json)
+{
+	const struct inspection *inspection = ((const struct inspecting *)state)->inspection;
+
+	judgement_write(state, NULL, json);
+	json_put_measured(json, "variables", inspection->variables_known,
+			  inspection->variables.count);
+	reach_write(json, "inherits_variables",
+		    inspection->guest_asked ? reach_measured(inspection->inherits_variables)
+					    : (struct reach){ 0 });
+}
+
+static void read_summary(struct saved_audit *audit, struct saved_axis *axis)
+{
+	(void)audit;
+	axis_require(axis, json_array(axis->json, "findings"));
+}
+
+static void qualify(const struct saved_audit *audit, ground_list *grounds)
+{
+	if (!audit->published &&
+	    grounds_add_setup(grounds, QUESTION_DATA, saved_axis(audit, "secrets"), NULL))
+		grounds_add(grounds, QUESTION_DATA, VERDICT_QUALIFIES, 10,
+			    "No known kind of secret is in reach.");
+}
+
+static char *hide_secrets(const struct saved_audit *audit)
+{
+	return advise_on(audit, "secrets", LINK_SECRET);
+}
+
+static const struct remark_rule advice[] = {
+	{ 3, "hide-secrets", "put secrets out of reach", hide_secrets, true },
+	{ 0 },
+};
+
+static const struct axis_assessor assessor = {
+	.read = read_summary,
+	.qualify = qualify,
+	.advice = advice,
+};
+
+static const struct axis secrets_axis = {
+	.name = "secrets",
+	.title = "Secrets",
+	.position = 110,
+	.rules = rules,
+	.assessor = &assessor,
+	.state_size = sizeof(struct inspecting),
+	.check = inspection_check,
+	.prepare = prepare,
+	.measure = measure,
+	.judge = judge,
+	.write = write_members,
+	.release = inspection_leave,
+};
+REGISTRY_ADD(axes, secrets_axis);
