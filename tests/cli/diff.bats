@@ -83,13 +83,15 @@ when() {
 	assert_diff "ceiling tgkill" old.json other.json
 }
 
+# with_range FILE FIELD FIRST LAST: a live filter with one condition on $call.
+with_range() {
+	jq --arg call "$call" --argjson arg "$2" --arg first "$3" --arg last "$4" '.ceilings[0].conditional = [{name: $call,
+		when: $first, any_of: [[{$arg, mask: "0xffffffffffffffff", negated: false, ranges: [[$first, $last]]}]]}]' \
+		seccomp.json >"$1.json"
+}
+
 @test "ceilings: a descriptor that has moved is no change, and one more is" {
-	# with_range FILE FIELD FIRST LAST
-	with_range() {
-		jq --argjson arg "$2" --arg first "$3" --arg last "$4" '.ceilings[0].conditional = [{name: "listen",
-			when: $first, any_of: [[{$arg, mask: "0xffffffffffffffff", negated: false, ranges: [[$first, $last]]}]]}]' \
-			seccomp.json >"$1.json"
-	}
+	local call=listen
 	with_range old 0 0x6 0x6
 	with_range moved 0 0x7 0x7
 	with_range more 0 0x7 0x8
@@ -104,12 +106,7 @@ when() {
 }
 
 @test "ceilings: a filter that names where its code lies is the same wherever that moves" {
-	# with_range FILE FIELD FIRST LAST
-	with_range() {
-		jq --argjson arg "$2" --arg first "$3" --arg last "$4" '.ceilings[0].conditional = [{name: "futex",
-			when: $first, any_of: [[{$arg, mask: "0xffffffffffffffff", negated: false, ranges: [[$first, $last]]}]]}]' \
-			seccomp.json >"$1.json"
-	}
+	local call=futex
 	with_range old 6 0x7f0000001000 0x7f0000002000
 	with_range moved 6 0x7e5500008000 0x7e5500009000
 	with_range longer 6 0x7f0000001000 0x7f0000009000

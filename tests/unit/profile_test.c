@@ -178,7 +178,7 @@ static void check_round(uint64_t seed)
 
 static void a_profile_is_never_wider_and_allows_what_ran_or_warns(void **state)
 {
-	for (uint64_t round = 0; round < 24; round++)
+	for (uint64_t round = 0; round < MANY_ROUNDS(32); round++)
 		check_round(round);
 }
 
@@ -211,6 +211,8 @@ static void arguments_become_conditions_and_answers_are_kept(void **state)
 		   SECCOMP_RET_ALLOW);
 	count_text(&thread->counts, "socket(AF_VSOCK, SOCK_STREAM)", DENY(EPERM));
 	count_text(&thread->counts, "ioctl(1, TCGETS)", SECCOMP_RET_ALLOW);
+	count_text(&thread->counts, "sigaltstack", SECCOMP_RET_ALLOW);
+	count_text(&thread->counts, "sched_getaffinity", SECCOMP_RET_ALLOW);
 	count_text(&thread->counts, "clone3", SECCOMP_RET_ALLOW);
 	count_text(&thread->counts, "io_uring_setup", DENY(ENOSYS));
 	count_text(&thread->counts, "mbind", DENY(EPERM));
@@ -230,6 +232,9 @@ static void arguments_become_conditions_and_answers_are_kept(void **state)
 	assert_answer(&read, "mbind", "ERRNO(EPERM)");
 	assert_answer(&read, "mount", "KILL_PROCESS");
 	assert_answer(&read, "clock_gettime", "ALLOW");
+	assert_answer(&read, "poll", "ALLOW");
+	assert_answer(&read, "epoll_create1", "ALLOW");
+	assert_answer(&read, "statx", "ALLOW");
 	assert_true(was_warned_of(&profile, "socket(AF_INET6)"));
 }
 
@@ -247,6 +252,7 @@ static void generous_adds_nothing_that_opens_the_kernel(void **state)
 					    "wait4",
 					    "mmap",
 					    "sigaltstack",
+					    "sched_getaffinity",
 					    "statx",
 					    "openat2",
 					    "close_range",

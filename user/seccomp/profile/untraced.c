@@ -6,11 +6,12 @@
 #include "seccomp/arguments.h"
 #include "seccomp/profile/plan.h"
 
-/* Each launcher's calls, beyond those of the next. Those of runc's Go runtime are among them. */
+/* Each launcher's calls, beyond those of the next. Those of runc's Go runtime, and crun's, are too.
+ */
 static const char *const launcher_calls[LAUNCHER_NONE] = {
 	[LAUNCHER_RUNTIME] =
 		"capget capset chdir faccessat2 fchown getcwd getppid read setgid setgroups setresgid "
-		"setresuid setuid prctl=PR_CAPBSET_DROP prctl=PR_CAPBSET_READ prctl=PR_CAP_AMBIENT "
+		"setresuid setuid pselect6 rt_sigaction select prctl=PR_CAPBSET_DROP prctl=PR_CAPBSET_READ prctl=PR_CAP_AMBIENT "
 		"prctl=PR_GET_PDEATHSIG prctl=PR_SET_KEEPCAPS prctl=PR_SET_PDEATHSIG",
 	[LAUNCHER_NO_NEW_PRIVS] =
 		"close epoll_ctl epoll_pwait fcntl fstat fstatfs futex getdents64 geteuid getpid gettid "
@@ -22,6 +23,7 @@ static const char *const launcher_calls[LAUNCHER_NONE] = {
 struct implication {
 	const char *seen; /* any of these in a trace; NULL for every program */
 	const char *needed;
+	const char *also_seen; /* if set, any of these must be in the trace too */
 };
 
 static const struct implication unseen[] = {
@@ -40,8 +42,11 @@ static const struct implication unseen[] = {
 	{ "connect", "getsockopt" },
 	{ "epoll_ctl", "epoll_pwait epoll_wait" },
 	{ "wait4 waitid", "rt_sigprocmask rt_sigsuspend" },
-	/* A runtime such as Go's signals its own threads when they run for long. */
-	{ "sigaltstack", "getpid gettid nanosleep rt_sigprocmask tgkill" },
+	/* Go signals a thread that runs for long, and sets up its poller at the first timer. */
+	{ "sigaltstack",
+	  "epoll_create1 epoll_ctl epoll_pwait eventfd2 getpid gettid nanosleep pipe2 read "
+	  "rt_sigprocmask tgkill write",
+	  "sched_getaffinity" },
 	/* These depend on what the streams are connected to. */
 	{ "read write", "lseek" },
 	{ "ioctl=TCGETS ioctl=TCGETS2 ioctl=TIOCGWINSZ",
@@ -130,7 +135,8 @@ static bool was_traced(const struct policy *wishes, const char *words)
 
 static void add_implied(struct policy *wishes, const struct implication *row, enum reason reason)
 {
-	if (!row->seen || was_traced(wishes, row->seen))
+	if ((!row->seen || was_traced(wishes, row->seen)) &&
+	    (!row->also_seen || was_traced(wishes, row->also_seen)))
 		add_words(wishes, row->needed, reason);
 }
 
