@@ -168,7 +168,7 @@ static int deliver(const struct profile *profile, const char *text, const struct
 	size_t verb = 0;
 
 	vec_each(word, command) {
-		has_placeholder |= streq(*word, "{}") || ends_with(*word, "={}");
+		has_placeholder |= ends_with(*word, "={}") || streq(*word, "{}");
 		if (!verb && streq(*word, "run"))
 			verb = word - command->items;
 	}

@@ -30,6 +30,7 @@ static const struct implication unseen[] = {
 	/* The kernel makes a thread call the first three, and a trace often ends before the rest.
 	 */
 	{ NULL, "restart_syscall rt_sigreturn sigreturn exit exit_group" },
+	{ "accept accept4", "shutdown" },
 	/* The vDSO answers these only on a host whose clock source and CPU let it. */
 	{ NULL,
 	  "clock_getres clock_getres_time64 clock_gettime clock_gettime64 getcpu gettimeofday time" },
