@@ -47,12 +47,6 @@ enum truth {
 	TRUTH_YES,
 };
 
-enum truth {
-	TRUTH_UNKNOWN,
-	TRUTH_NO,
-	TRUTH_YES,
-};
-
 enum axis_verdict {
 	AXIS_INCONCLUSIVE,
 	AXIS_PASS,
