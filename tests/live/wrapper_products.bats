@@ -82,7 +82,7 @@ writes() {
 	wrapped lxc --config ../lxc/box/config --axes stackability
 	assert_json "$DOC" '.subject | [.engine, .version]' "[\"lxc\",\"$(lxc-start --version)\"]"
 	assert_layer no-new-privs pass observed
-	under_sudo bash -c 'mount -t tmpfs none /run; lxc=(-P /home/developer/lxc -n box)
+	under_sudo bash -c 'lxc=(-P /home/developer/lxc -n box)
 		lxc-start "${lxc[@]}" -- /bin/sleep 60 && trap "lxc-stop -k ${lxc[*]}" EXIT &&
 		sandgauge audit lxc --container box --engine-arg=-P/home/developer/lxc --axes surface,leakage --iterations 5 --json' >"$DOC" 3>&-
 	find /sys/fs/cgroup -depth -type d -path "*/lxc-test-$$*" -delete
