@@ -10,9 +10,12 @@
 
 const char *path_below(const char *path, const char *top)
 {
-	size_t length = streq(top, "/") ? 0 : strlen(top);
+	size_t length = top ? strlen(top) : 0;
 
-	if (strncmp(path, top, length) != 0 || (path[length] && path[length] != '/'))
+	while (length && top[length - 1] == '/')
+		length--;
+	if (!path || !top || strncmp(path, top, length) != 0 ||
+	    (path[length] && path[length] != '/'))
 		return NULL;
 	return streq(path + length, "/") ? "" : path + length;
 }

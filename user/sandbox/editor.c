@@ -92,18 +92,6 @@ void draft_free(struct draft *draft)
 	free(take(draft->text));
 }
 
-const char *path_below(const char *path, const char *directory)
-{
-	size_t length = directory ? strlen(directory) : 0;
-
-	while (length && directory[length - 1] == '/')
-		length--;
-	if (!path || !directory || strncmp(path, directory, length) != 0 ||
-	    (path[length] && path[length] != '/'))
-		return NULL;
-	return streq(path + length, "/") ? "" : path + length;
-}
-
 char *workspace_in_share(const char *workspace, const char *host, const char *guest)
 {
 	autofree char *real = realpath(host, NULL), *own = realpath(workspace, NULL);

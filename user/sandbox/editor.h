@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/json_lookup.h"
+#include "host/mounts.h"
 #include "sandbox/adapter.h"
 #include "sandbox/words.h"
 
@@ -76,8 +77,6 @@ void draft_free(struct draft *draft);
 
 /* The rest is for editors. */
 
-/* What follows `directory` in `path`, which is "" for the same path; or NULL if it is not below. */
-const char *path_below(const char *path, const char *directory);
 /* Where a workspace lies in a share, to be freed; or NULL if it does not. */
 char *workspace_in_share(const char *workspace, const char *host, const char *guest);
 /* Whether withdrawing it would take away the workspace or the system's programs. */
