@@ -289,9 +289,13 @@ static long read_seccomp_mode(const void *argument)
 	return *mode < 0 ? -errno : *mode;
 }
 
-void record_primitives(uint64_t cookie)
+long try_primitive(enum primitive_id id, uint64_t mark)
 {
-	static const char *const names[] = { PRIMITIVE_NAMES };
+	return calls[id](mark);
+}
+
+bool record_control(uint64_t cookie)
+{
 	struct attempt attempt = { try_control, cookie << 8 | MARKER_CONTROL };
 	int *mode = shared_memory(sizeof(*mode));
 	bool unfiltered = mode &&
@@ -299,10 +303,18 @@ void record_primitives(uint64_t cookie)
 			  *mode == SECCOMP_MODE_DISABLED;
 
 	record_probe("self", "control", try_repeatedly, &attempt);
+	return unfiltered;
+}
+
+void record_primitives(uint64_t cookie)
+{
+	static const char *const names[] = { PRIMITIVE_NAMES };
+	bool unfiltered = record_control(cookie);
+
 	for (int id = 0; id < PRIMITIVE_COUNT; id++) {
+		struct attempt attempt = { calls[id], cookie << 8 | id };
 		enum probe_outcome outcome;
 
-		attempt = (struct attempt){ calls[id], cookie << 8 | id };
 		outcome = record_probe("primitive", names[id], try_repeatedly, &attempt);
 		if (!unfiltered && (outcome == PROBE_OK || outcome == PROBE_ERROR))
 			record_probe("filtered", names[id], try_under_filter, &attempt);

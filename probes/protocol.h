@@ -57,6 +57,37 @@ enum primitive_id {
 		"perf_event_open", "ptrace_traceme", "mount_tmpfs", "clone3", "dev_kvm",       \
 		"dev_fuse", "dev_net_tun", "cgroup_v1_release_agent_w", "proc_sys_kernel_printk_w"
 
+/* The kernel's entry points. Each is tried directly, and then from a new user namespace. */
+enum entry_id {
+	ENTRY_NF_TABLES,
+	ENTRY_NET_SCHED,
+	ENTRY_PACKET,
+	ENTRY_XFRM,
+	ENTRY_KTLS,
+	ENTRY_AF_ALG,
+	ENTRY_VSOCK,
+	ENTRY_IO_URING,
+	ENTRY_BPF,
+	ENTRY_PERF,
+	ENTRY_MOUNT,
+	ENTRY_COUNT,
+};
+
+#define ENTRY_NAMES                                                                               \
+	"nf_tables", "net_sched", "packet", "xfrm", "ktls", "af_alg", "vsock", "io_uring", "bpf", \
+		"perf", "mount"
+
+enum route {
+	ROUTE_DIRECT,
+	ROUTE_USERNS,
+	ROUTE_COUNT,
+};
+
+#define ROUTE_NAMES "direct", "userns"
+#define ENTRY_MARKER(entry, route) (0x20 + 0x20 * (route) + (entry))
+/* The value of a record of ROUTE_USERNS whose namespace was refused. */
+#define ENTRY_NO_NAMESPACE 1
+
 #define MARKER_CONTROL 0x80  /* on getppid, which shows where an ordinary call lands */
 #define MARKER_WORKLOAD 0x81 /* on the wait4 of the process that drives a workload */
 #define MARKED_REPEATS 3

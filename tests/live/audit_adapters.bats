@@ -33,7 +33,7 @@ keep_spec() {
 		'["runc","runc","container","default",["engine"]]'
 	assert_contains "$(runc --version)" "version $(jq -r .subject.version "$DOC")"
 	assert_json "$DOC" '.axes | keys_unsorted' \
-		'["surface","leakage","stackability","cves","cadence","fuzzing","boundary","secrets","network","limits"]'
+		'["surface","kernel","leakage","stackability","cves","cadence","fuzzing","boundary","secrets","network","limits"]'
 	assert_valid "$DOC"
 }
 

@@ -39,6 +39,7 @@ struct audit {
 	struct subject subject;
 	struct query *query;	       /* see public_record.h */
 	struct inspection *inspection; /* see setup/inspection.h; the axes that share it free it */
+	struct host_view *view;	       /* the tracer that an earlier axis opened, or NULL */
 };
 
 enum truth {

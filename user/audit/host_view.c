@@ -69,6 +69,9 @@ static int add_residents(struct host_view *view, bool helpers)
 
 void host_view_attach(struct host_view *view, struct sandbox *sandbox)
 {
+	if (view->attached)
+		return;
+	view->attached = true;
 	if (sandbox_processes(sandbox, &view->roles.residents) < 0) {
 		free(take(view->problem));
 		give_up(view, error_message());
@@ -137,6 +140,8 @@ bool host_view_follows_guest(const struct host_view *view, struct sandbox *sandb
 
 void host_view_close(struct host_view *view, struct sandbox *sandbox)
 {
+	if (view->borrowers-- > 0)
+		return;
 	sandbox->observer = (struct launch_observer){ 0 };
 	tracer_close(&view->tracer);
 }

@@ -1,4 +1,4 @@
-/* The host's side of the surface axis: one tracer over everything that belongs to a sandbox. */
+/* The host's side of a probe: one tracer over everything that belongs to a sandbox. */
 #pragma once
 
 #include "audit/workload_split.h"
@@ -10,7 +10,9 @@ struct host_view {
 	char *problem;
 	uint64_t cookie;
 	struct process_roles roles;
-	bool saw_engine_start;
+	bool saw_engine_start, attached;
+	bool runs_guest; /* it has been shown that the traced processes run the guest */
+	int borrowers;	 /* later axes that use it too: the last to close it ends the trace */
 };
 
 /* Before the sandbox starts. From here on every process launched for it is traced. */

@@ -30,8 +30,8 @@ static const struct option_spec options[] = {
 	{ "variant", 0, "NAME", &option_text, SANDBOX(variant),
 	  "such as hardened, privileged or read-only; ADAPTER/VARIANT says the same for one adapter" },
 	{ "axes", 0, "LIST", &option_words, AUDIT(axes),
-	  "only these of surface, leakage, stackability, cves, cadence, fuzzing, boundary, secrets, "
-	  "network and limits" },
+	  "only these of surface, kernel, leakage, stackability, cves, cadence, fuzzing, boundary, "
+	  "secrets, network and limits" },
 	{ "workspace", 0, "DIR", &option_texts, AUDIT(workspaces),
 	  "what the sandbox is meant to read and write; repeatable (default for a wrapper: here)" },
 	{ "home", 0, "DIR", &option_text, SANDBOX(home),

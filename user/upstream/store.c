@@ -115,7 +115,7 @@ char *store_path(const char *chosen)
 	return xstrdup(SYSTEM_STORE);
 }
 
-int store_load_all(const char *chosen, struct database *database)
+int store_load_own(const char *chosen, struct database *database)
 {
 	autofree char *path = store_path(chosen);
 	bool borrows = !named_path(chosen) && geteuid() != 0 && access(path, F_OK) != 0 &&
@@ -123,8 +123,13 @@ int store_load_all(const char *chosen, struct database *database)
 
 	if (chosen && access(chosen, F_OK) != 0)
 		return fail_input_errno("%s", chosen);
+	return store_read(borrows ? SYSTEM_STORE : path, database);
+}
+
+int store_load_all(const char *chosen, struct database *database)
+{
 	TRY(store_read_built_in(database));
-	TRY(store_read(borrows ? SYSTEM_STORE : path, database));
+	TRY(store_load_own(chosen, database));
 	database_settle(database);
 	return 0;
 }

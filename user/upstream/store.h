@@ -20,7 +20,9 @@ int store_read(const char *path, struct database *database);
 int store_read_text(const char *text, size_t size, struct database *database, size_t *records);
 bool store_is_header(const cJSON *json);
 
-/* The built-in facts and the store, settled. A user who has no store reads root's. */
+/* The store alone, unsettled. A user who has no store reads root's. */
+int store_load_own(const char *chosen, struct database *database);
+/* The built-in facts and that store, settled. */
 int store_load_all(const char *chosen, struct database *database);
 
 void store_write_stream(FILE *out, const struct database *database);

@@ -46,17 +46,6 @@ static void read_host_identity(struct surface *surface)
 		surface->host_boot_id = xstrndup(boot_id.data, strcspn(boot_id.data, "\n"));
 }
 
-static void run_probe(struct sandbox *sandbox, struct host_view *view, struct surface *surface)
-{
-	autofree char *cookie = xasprintf("%" PRIx64, view->cookie);
-	autotrace struct trace earlier = { 0 };
-
-	note_problem(&surface->trace_problem, host_view_take(view, &earlier, NULL));
-	note_problem(&surface->guest_problem,
-		     probe_observe(sandbox, "surface", cookie, &surface->guest));
-	note_problem(&surface->trace_problem, host_view_take(view, &surface->during_probe, NULL));
-}
-
 static bool engine_was_at_work(const struct host_view *view, const struct trace *trace)
 {
 	vec_each(process, &trace->processes)
@@ -95,11 +84,33 @@ static bool engine_runs_guest(const struct host_view *view, struct sandbox *sand
 	return host_view_follows_guest(view, sandbox);
 }
 
+void surface_observe(struct audit *audit, struct host_view *view, const char *applet,
+		     const char *options, struct surface *surface)
+{
+	autofree char *argument = xasprintf("%" PRIx64 "%s", view->cookie, options);
+	struct sandbox *sandbox = &audit->sandbox;
+	autotrace struct trace earlier = { 0 };
+
+	surface->class = audit->subject.class;
+	if (!sandbox->no_host_side)
+		read_host_identity(surface);
+	note_problem(&surface->trace_problem, host_view_take(view, &earlier, NULL));
+	note_problem(&surface->guest_problem,
+		     probe_observe(sandbox, applet, argument, &surface->guest));
+	note_problem(&surface->trace_problem, host_view_take(view, &surface->during_probe, NULL));
+	surface->engine_runs_guest = view->runs_guest || engine_runs_guest(view, sandbox, surface);
+	view->runs_guest = surface->engine_runs_guest;
+	host_view_close(view, sandbox);
+	surface_join(surface);
+}
+
 static int prepare(struct audit *audit, void *context)
 {
 	struct surface_state *state = context;
 
-	return host_view_open(&state->view, &audit->sandbox);
+	TRY(host_view_open(&state->view, &audit->sandbox));
+	audit->view = &state->view;
+	return 0;
 }
 
 static int measure(struct audit *audit, void *context)
@@ -108,18 +119,12 @@ static int measure(struct audit *audit, void *context)
 	struct surface *surface = &state->surface;
 	struct sandbox *sandbox = &audit->sandbox;
 
-	surface->class = audit->subject.class;
-	if (!sandbox->no_host_side)
-		read_host_identity(surface);
 	host_view_attach(&state->view, sandbox);
 	workloads_measure(audit, &state->view, surface->workloads);
 	audit_progress(audit, "reading the seccomp filters");
 	note_problem(&surface->seccomp_problem, survey_sandbox(sandbox, &surface->seccomp));
 	audit_progress(audit, "probing the guest");
-	run_probe(sandbox, &state->view, surface);
-	surface->engine_runs_guest = engine_runs_guest(&state->view, sandbox, surface);
-	host_view_close(&state->view, sandbox);
-	surface_join(surface);
+	surface_observe(audit, &state->view, "surface", "", surface);
 	return 0;
 }
 

@@ -97,6 +97,7 @@ void surface_join(struct surface *surface)
 	if (surface->control == LANDS_UNKNOWN)
 		surface->control = evidence.unseen =
 			explain_silence(surface, &surface->join_evidence);
+	surface->evidence = evidence;
 	surface->shares_host_kernel = shares_kernel(surface);
 	surface->guest_seccomp = guest_seccomp(surface);
 	for (enum primitive_id id = 0; id < PRIMITIVE_COUNT; id++)

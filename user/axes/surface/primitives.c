@@ -109,10 +109,11 @@ static uint64_t excess(uint64_t count, uint64_t noise)
  * A mark can linger in a register of an engine that has handled it. The control never makes a
  * primitive's call, so any that carry its mark measure that noise.
  */
-static struct host_calls count_primitive(const struct counts *host, enum primitive_id id)
+static struct host_calls count_primitive(const struct counts *host, uint8_t marker,
+					 const char *const calls[2])
 {
-	struct host_calls marked = count_marked(host, id, primitive_facts[id].calls);
-	struct host_calls noise = count_marked(host, MARKER_CONTROL, primitive_facts[id].calls);
+	struct host_calls marked = count_marked(host, marker, calls);
+	struct host_calls noise = count_marked(host, MARKER_CONTROL, calls);
 
 	return (struct host_calls){ excess(marked.reached, noise.reached),
 				    excess(marked.denied, noise.denied),
@@ -157,6 +158,14 @@ static enum landing join(struct host_calls calls, const struct probe_record *rec
 	if (calls.reached)
 		return control == LANDS_HOST_KERNEL ? LANDS_HOST_KERNEL : LANDS_UNKNOWN;
 	return was_made && control == LANDS_UNKNOWN ? unseen : LANDS_UNKNOWN;
+}
+
+enum landing join_marked(const struct probe_output *guest, const struct join_evidence *evidence,
+			 uint8_t marker, const char *const calls[2],
+			 const struct probe_record *record)
+{
+	return join(count_primitive(evidence->host, marker, calls), record,
+		    join_control(guest, evidence), evidence->unseen);
 }
 
 static void settle(struct primitive *primitive, enum primitive_result result, bool by_seccomp,
@@ -205,7 +214,8 @@ struct primitive primitive_judge(enum primitive_id id, const struct probe_output
 				 const struct join_evidence *evidence)
 {
 	const struct probe_record *record = probe_find(guest, "primitive", primitive_name(id));
-	struct primitive primitive = { .host = count_primitive(evidence->host, id) };
+	struct primitive primitive = { .host = count_primitive(evidence->host, id,
+							       primitive_facts[id].calls) };
 
 	primitive.lands_in =
 		join(primitive.host, record, join_control(guest, evidence), evidence->unseen);

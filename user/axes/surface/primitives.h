@@ -56,6 +56,11 @@ enum landing join_control(const struct probe_output *guest, const struct join_ev
 struct primitive primitive_judge(enum primitive_id id, const struct probe_output *guest,
 				 const struct join_evidence *evidence);
 
+/* Where the calls that bear a marker landed. `record` is the guest's word on them, or NULL. */
+enum landing join_marked(const struct probe_output *guest, const struct join_evidence *evidence,
+			 uint8_t marker, const char *const calls[2],
+			 const struct probe_record *record);
+
 const char *primitive_name(enum primitive_id id);
 const char *primitive_result_name(enum primitive_result result);
 const char *landing_name(enum landing landing);

@@ -20,6 +20,7 @@ struct surface {
 	bool engine_runs_guest;		   /* the processes whose filters we read, that is */
 
 	/* Derived by surface_join(). */
+	struct join_evidence evidence;
 	enum landing control;
 	const char *join_evidence;
 	enum truth shares_host_kernel;
@@ -35,6 +36,10 @@ struct surface_tally {
 extern const struct rule surface_rules[];
 extern const struct axis_assessor surface_assessor;
 extern const struct axis_view surface_view;
+
+/* Runs an applet, with `options` after its cookie, while the host watches. Closes the view. */
+void surface_observe(struct audit *audit, struct host_view *view, const char *applet,
+		     const char *options, struct surface *surface);
 
 /* All of these are pure. */
 void surface_join(struct surface *surface);

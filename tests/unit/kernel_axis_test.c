@@ -1,0 +1,166 @@
+#include "tests/lib/unit.h"
+
+#include "axes/cves/devices.h"
+#include "axes/kernel/kernel.h"
+#include "base/buffer.h"
+
+static const struct kernel_bug sample = { "CVE-2031-1", LISTED_BY_CISA, BEHIND_NF_TABLES,
+					  "5.10.20 5.12", "5.15.149 6.1.76 6.8" };
+
+static void a_bug_is_unfixed_only_where_that_is_known(void **state)
+{
+	static const struct {
+		const char *release, *version, *signature, *changelog;
+		enum patch_state expected;
+	} cases[] = {
+		{ "6.1.75", "#1", NULL, NULL, PATCH_UNFIXED },
+		{ "6.1.76+", "#1", NULL, NULL, PATCH_FIXED },
+		{ "6.2.100-custom", "#1", NULL, NULL, PATCH_UNFIXED },
+		{ "6.8.0-rc1", "#1", NULL, NULL, PATCH_UNKNOWN },
+		{ "7.0.0-rc1", "#1", NULL, NULL, PATCH_FIXED },
+		{ "5.10.19", "#1", NULL, NULL, PATCH_NOT_AFFECTED },
+		{ "5.10.20", "#1", NULL, NULL, PATCH_UNFIXED },
+		{ "6.1.0-18-amd64", "#1 SMP Debian 6.1.76-1 (2024-02-01)", NULL, NULL,
+		  PATCH_FIXED },
+		{ "6.1.0-17-amd64", "#1 SMP Debian 6.1.69-1", NULL, NULL, PATCH_UNKNOWN },
+		{ "6.1.0-17-amd64", "#1 SMP Debian 6.1.69-1", NULL, " * CVE-2031-12",
+		  PATCH_UNFIXED },
+		{ "6.1.0-17-amd64", "#1 SMP Debian 6.1.69-1", NULL, " * a fix (CVE-2031-1)",
+		  PATCH_FIXED },
+		{ "6.1.0-17-amd64", "#1 SMP Debian 6.1.69-1", NULL,
+		  " * Revert CVE-2031-1\n * CVE-2031-1", PATCH_UNFIXED },
+		{ "5.15.0-105-generic", "#115-Ubuntu", "Ubuntu 5.15.0-105.115-generic 5.15.149\n",
+		  NULL, PATCH_FIXED },
+		{ "6.5.0-9-generic", "#9-Ubuntu", "Ubuntu 6.5.0-9.9-generic 6.5.3\n", " * other",
+		  PATCH_UNKNOWN },
+		{ "4.18.0-553.el8_10.x86_64", "#1", NULL, "- other", PATCH_UNKNOWN },
+		{ "5.14.0-427.el9.x86_64", "#1", NULL, "- netfilter: a fix {CVE-2031-1}",
+		  PATCH_FIXED },
+		{ "5.10.0-9-vendor", "#1", NULL, NULL, PATCH_UNKNOWN },
+		{ "odd", "#1", NULL, NULL, PATCH_UNKNOWN },
+	};
+
+	array_each(row, cases) {
+		scoped(kernel_build_free) struct kernel_build build = { 0 };
+
+		kernel_build_identify(row->release, row->version, row->signature, &build);
+		build.changelog = row->changelog ? xstrdup(row->changelog) : NULL;
+		if (kernel_bug_state(&sample, &build) != row->expected)
+			unit_fail(row->release, patch_state_name(kernel_bug_state(&sample, &build)),
+				  __FILE__, __LINE__);
+	}
+}
+
+static void no_later_release_on_a_branch_loses_a_fix(void **state)
+{
+	autovec bug_list bugs = { 0 };
+	uint64_t seed = 18;
+
+	kernel_bugs(&(struct exploited_list){ 0 }, &bugs);
+	for (int round = 0; round < 2000; round++) {
+		const struct kernel_bug *bug = &bugs.items[random_below(&seed, bugs.count)];
+		struct kernel_build build = { .upstream = { { 5 + random_below(&seed, 3),
+							      random_below(&seed, 20),
+							      random_below(&seed, 250) },
+							    .stage = STAGE_FINAL } };
+		bool fixed = kernel_bug_state(bug, &build) == PATCH_FIXED;
+
+		build.upstream.numbers[2] += random_below(&seed, 100);
+		assert_true(!fixed || kernel_bug_state(bug, &build) == PATCH_FIXED);
+	}
+}
+
+static void reach_free(struct reach *reach)
+{
+	vec_free(&reach->bugs);
+}
+
+/* Every route is refused, but those in `open`, which end with NULL. */
+static void join_guest(struct reach *reach, enum truth shares, const char *const *open)
+{
+	static const char *const routes[] = { ROUTE_NAMES };
+	scoped(surface_free) struct surface seen = { .shares_host_kernel = shares };
+	autobuffer struct buffer text = { 0 };
+
+	buffer_printf(&text, PROBE_GREETING "\n");
+	array_each(route, routes)
+		for (int id = 0; id < ENTRY_COUNT; id++) {
+			autofree char *name = xasprintf("%s %s", *route, behind_name(id));
+
+			buffer_printf(&text, "%s %s \n", name,
+				      text_is_among(name, open) ? "ok 0" : "error 1");
+		}
+	buffer_printf(&text, PROBE_FAREWELL "\n");
+	assert_ok(probe_output_parse(text.data, text.size, &seen.guest));
+	reach_join(&seen, reach);
+}
+
+static void the_best_change_closes_every_route_to_the_most(void **state)
+{
+	scoped(reach_free) struct reach reach = { 0 };
+
+	kernel_bugs(&(struct exploited_list){ 0 }, &reach.bugs);
+	join_guest(&reach, TRUTH_YES, ARGV("userns nf_tables", "userns mount", "direct af_alg"));
+	assert_string_equal(reach_best_change(&reach)->id, "no-userns");
+	join_guest(&reach, TRUTH_YES, ARGV("direct mount", "userns mount"));
+	assert_string_equal(reach_best_change(&reach)->id, "no-mount");
+	join_guest(&reach, TRUTH_YES, ARGV("none"));
+	assert_null(reach_best_change(&reach));
+	assert_true(reach_tally(&reach, LISTED_BY_CISA, BEHIND_COUNT, NULL).reached > 0);
+	join_guest(&reach, TRUTH_NO, ARGV("direct nf_tables"));
+	assert_int_equal(reach_tally(&reach, LISTED_BY_CISA, BEHIND_COUNT, NULL).reached, 0);
+	join_guest(&reach, TRUTH_UNKNOWN, ARGV("direct nf_tables"));
+	assert_int_equal(reach_of(&reach, BEHIND_NF_TABLES, NULL), TRUTH_UNKNOWN);
+}
+
+static void an_unlabelled_bug_is_never_out_of_reach(void **state)
+{
+	struct exploited_list stored = { date_from_iso("2031-01-01") };
+	scoped(axis_outcome_free) struct axis_outcome outcome = { 0 };
+	scoped(reach_free) struct reach reach = { 0 };
+
+	string_list_add(&stored.ids, "CVE-2031-1");
+	assert_int_equal(kernel_bugs(&stored, &reach.bugs), stored.date);
+	join_guest(&reach, TRUTH_NO, ARGV("none"));
+	kernel_judge(&reach, &outcome);
+	assert_int_equal(outcome.verdict, AXIS_PARTIAL);
+	assert_string_equal(outcome.findings.items[0].id, "kernel.unplaced");
+	string_list_free(&stored.ids);
+}
+
+static void qemus_devices_are_known_only_from_a_whole_command_line(void **state)
+{
+	const struct {
+		const char *const *words, *expected;
+	} cases[] = {
+		{ ARGV("qemu", "-M", "microvm", "-nodefaults", "-name", "vnc", "-device", "nvme"),
+		  "-M microvm -nodefaults -device nvme " },
+		{ ARGV("qemu", "--nodefaults"), "-nodefaults ide-hd" },
+		{ ARGV("qemu", "-M", "microvm") },
+		{ ARGV("qemu", "-nodefaults", "-qmp", "stdio") },
+		{ ARGV("qemu", "-nodefaults", "-serial", "mon:stdio") },
+		{ ARGV("qemu", "-nodefaults", "-readconfig", "vm.cfg") },
+	};
+
+	array_each(row, cases) {
+		scoped(string_list_free) string_list arguments = { 0 };
+		autofree char *devices = NULL;
+
+		string_list_add_all(&arguments, row->words);
+		devices = qemu_devices(&arguments);
+		assert_string_equal(devices ?: "unknown", row->expected ?: "unknown");
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_bug_is_unfixed_only_where_that_is_known),
+		cmocka_unit_test(no_later_release_on_a_branch_loses_a_fix),
+		cmocka_unit_test(the_best_change_closes_every_route_to_the_most),
+		cmocka_unit_test(an_unlabelled_bug_is_never_out_of_reach),
+		cmocka_unit_test(qemus_devices_are_known_only_from_a_whole_command_line),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

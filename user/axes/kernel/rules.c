@@ -1,0 +1,87 @@
+/* The findings and the verdict of the kernel axis. */
+#include "axes/kernel/kernel.h"
+
+enum {
+	RULE_KNOWN_EXPLOITED,
+	RULE_ENTRY_POINT,
+	RULE_UNPLACED,
+};
+
+const struct rule kernel_rules[] = {
+	[RULE_KNOWN_EXPLOITED] = { "kernel.known-exploited",
+				   "The guest reaches an exploited kernel bug",
+				   "It has been used in real attacks, and is not known to be fixed in this kernel.",
+				   "Boot a kernel that has the fix, or close the entry point." },
+	[RULE_ENTRY_POINT] = { "kernel.entry-point",
+			       "The guest reaches a much exploited part of the host's kernel",
+			       "Bugs have been exploited there, and more are likely to be found.",
+			       "Close it with seccomp, by dropping its capability, or by refusing user namespaces." },
+	[RULE_UNPLACED] = { "kernel.unplaced", "An exploited kernel bug may be in reach",
+			    "It is not known to be fixed, and no probe shows whether the guest reaches it.",
+			    "Read its advisory, or boot a kernel that has the fix." },
+	{ 0 },
+};
+
+static void report_bug(const struct reach *reach, const struct kernel_bug *bug,
+		       finding_list *findings)
+{
+	enum truth reached = reach_of(reach, bug->behind, NULL);
+	bool unfixed = bug->state == PATCH_UNFIXED;
+
+	if (!(bug->lists & LISTED_BY_CISA) || bug->state > PATCH_UNFIXED || reached == TRUTH_NO)
+		return;
+	if (reached == TRUTH_YES)
+		findings_add(
+			findings, &kernel_rules[RULE_KNOWN_EXPLOITED],
+			unfixed ? SEVERITY_HIGH : SEVERITY_MEDIUM, bug->id,
+			"the guest reaches %s (%s), which is exploited and %s in the host's kernel",
+			bug->id,
+			bug->behind == BEHIND_ORDINARY ? "by ordinary calls"
+						       : behind_name(bug->behind),
+			unfixed ? "not fixed" : "not known to be fixed");
+	else
+		findings_add(findings, &kernel_rules[RULE_UNPLACED], SEVERITY_LOW, bug->id,
+			     "%s (%s) is exploited, is not known to be fixed, and may be in reach",
+			     bug->id, behind_name(bug->behind));
+}
+
+static void report_entry(const struct reach *reach, enum entry_id id, finding_list *findings)
+{
+	enum behind behind = (enum behind)id;
+	struct bug_tally tally =
+		reach_tally(reach, LISTED_BY_CISA | LISTED_BY_KERNELCTF, behind, NULL);
+
+	if (reach_of(reach, behind, NULL) != TRUTH_YES)
+		return;
+	findings_add(
+		findings, &kernel_rules[RULE_ENTRY_POINT],
+		tally.unfixed ? SEVERITY_MEDIUM : SEVERITY_LOW, behind_name(behind),
+		"the guest reaches %s%s%s: %s exploited there, %zu not known to be fixed",
+		behind_name(behind),
+		reach->attempts[id][ROUTE_DIRECT].in_host == TRUTH_YES ? ""
+								       : " from a user namespace",
+		reach->modules[id] == MODULE_LOADABLE ? ", whose module the host would load" : "",
+		counted(tally.listed, "bug was", "bugs were").text, tally.open);
+}
+
+void kernel_judge(const struct reach *reach, struct axis_outcome *outcome)
+{
+	struct bug_tally tally = reach_tally(reach, LISTED_BY_CISA, BEHIND_COUNT, NULL);
+
+	if (reach->shares_kernel == TRUTH_UNKNOWN) {
+		outcome->reason = xstrdup(
+			"nothing shows whether the guest's calls land in the host's kernel");
+		outcome->headline = xstrdup("reach unknown");
+		return;
+	}
+	vec_each(bug, &reach->bugs)
+		report_bug(reach, bug, &outcome->findings);
+	for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
+		report_entry(reach, id, &outcome->findings);
+	outcome->verdict = tally.unfixed			      ? AXIS_FAIL
+			   : tally.reached || outcome->findings.count ? AXIS_PARTIAL
+								      : AXIS_PASS;
+	outcome->headline =
+		xasprintf("%zu of CISA's %zu in reach, %zu of them not known to be fixed",
+			  tally.reached, tally.listed, tally.open);
+}
