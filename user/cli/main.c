@@ -12,7 +12,7 @@
 
 static void print_version(FILE *out)
 {
-	fprintf(out, "sandgauge %s (build %s; built-in facts up to %s)\n", sandgauge_version,
+	fprintf(out, "sandgauge %s (build %s; built-in facts of %s)\n", sandgauge_version,
 		sandgauge_commit, date_format(store_built_in_date()).text);
 }
 

@@ -36,9 +36,7 @@ static void read_advisory(const cJSON *advisory, struct cves_summary *record)
 			*vec_push(&record->escape_ids) = json_id(advisory);
 		if (!cJSON_IsBool(affected))
 			*vec_push(&record->undecided_escapes) = json_id(advisory);
-	} else if (!is_one_of(class, "HostLeak", "HostDoS", "PeerDoS", "InternalEsc") &&
-		   !(cJSON_IsFalse(affected) &&
-		     cJSON_IsFalse(json_member(advisory, "in_window")))) {
+	} else if (!is_one_of(class, "HostLeak", "HostDoS", "PeerDoS", "InternalEsc")) {
 		*vec_push(&record->unclassified) = json_id(advisory);
 	}
 }
