@@ -394,10 +394,12 @@ static void advice_puts_the_way_to_the_host_first(void **state)
 	add_audit(&report, "subject.name=old " OLD_ESCAPE "affected=true " LAYERS
 			   "1.result=pass " RECORD "installed.upgrade_to=\"1.5.0\"");
 	advice_make(&report, &advice);
-	assert_int_equal(advice.count, 2);
+	/* The sample is from before the later axes, which each subject is advised to measure. */
+	assert_int_equal(advice.count, 4);
+	assert_string_equal(advice.items[1].rule->id, "measure-rest");
 	assert_string_equal(advice.items[0].audit->name, "old");
 	assert_contains(advice.items[0].text, "SAMPLE-2019-1. 1.5.0 is the first");
-	assert_string_equal(advice.items[1].rule->id, "mask-leaks");
+	assert_string_equal(advice.items[3].rule->id, "mask-leaks");
 }
 
 static void an_unknown_axis_shows_in_every_format(void **state)
