@@ -30,7 +30,7 @@
 
 struct attempt {
 	enum entry_id id;
-	enum route route;
+	enum entry_route route;
 	uint64_t mark;
 	bool spared;
 };
@@ -207,7 +207,7 @@ static int run(char **arguments)
 	record_sources("release");
 	record_sources("boot-id");
 	record_control(cookie);
-	for (enum route route = 0; route < ROUTE_COUNT; route++)
+	for (enum entry_route route = 0; route < ROUTE_COUNT; route++)
 		for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
 			record_probe(routes[route], names[id], try_entry,
 				     &(struct attempt){ id, route,

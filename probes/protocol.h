@@ -77,7 +77,7 @@ enum entry_id {
 	"nf_tables", "net_sched", "packet", "xfrm", "ktls", "af_alg", "vsock", "io_uring", "bpf", \
 		"perf", "mount"
 
-enum route {
+enum entry_route {
 	ROUTE_DIRECT,
 	ROUTE_USERNS,
 	ROUTE_COUNT,

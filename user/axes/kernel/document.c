@@ -41,7 +41,7 @@ static void write_entry(struct json_writer *json, const struct reach *reach, enu
 	put_truth(json, "in_host", reach_of(reach, (enum behind)id, NULL));
 	json_put_string(json, "module", entry_module(id));
 	json_put_string(json, "module_state", module_state_name(reach->modules[id]));
-	for (enum route route = 0; route < ROUTE_COUNT; route++) {
+	for (enum entry_route route = 0; route < ROUTE_COUNT; route++) {
 		const struct attempt *attempt = &reach->attempts[id][route];
 
 		json_open_row(json, routes[route]);

@@ -96,8 +96,8 @@ static enum truth is_in_host(const struct attempt *attempt, enum truth shares_ke
 	return open || shares_kernel == TRUTH_NO ? shares_kernel : TRUTH_UNKNOWN;
 }
 
-static struct attempt join_attempt(const struct surface *seen, enum entry_id id, enum route route,
-				   enum module_state module)
+static struct attempt join_attempt(const struct surface *seen, enum entry_id id,
+				   enum entry_route route, enum module_state module)
 {
 	static const char *const routes[] = { ROUTE_NAMES };
 	static const char *const calls[ENTRY_COUNT][2] = {
@@ -128,7 +128,7 @@ void reach_join(const struct surface *seen, struct reach *reach)
 {
 	reach->shares_kernel = seen->shares_host_kernel;
 	for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
-		for (enum route route = 0; route < ROUTE_COUNT; route++)
+		for (enum entry_route route = 0; route < ROUTE_COUNT; route++)
 			reach->attempts[id][route] =
 				join_attempt(seen, id, route, reach->modules[id]);
 }
@@ -141,7 +141,7 @@ static enum truth either(enum truth left, enum truth right)
 }
 
 /* Where netlink is missing or filtered, the capability may still open other doors. */
-static enum truth holds_net_admin(const struct reach *reach, enum route route)
+static enum truth holds_net_admin(const struct reach *reach, enum entry_route route)
 {
 	const struct attempt *sched = &reach->attempts[ENTRY_NET_SCHED][route];
 	enum truth held = sched->in_host;
@@ -165,7 +165,7 @@ enum truth reach_of(const struct reach *reach, enum behind behind, const struct 
 		return behind == BEHIND_UNPROBED && reach->shares_kernel == TRUTH_NO
 			       ? TRUTH_NO
 			       : TRUTH_UNKNOWN;
-	for (enum route route = 0; route < ROUTE_COUNT; route++)
+	for (enum entry_route route = 0; route < ROUTE_COUNT; route++)
 		if (!change || (change->closes[route] & needed) != needed)
 			reached = either(reached, behind == BEHIND_NET_ADMIN
 							  ? holds_net_admin(reach, route)
