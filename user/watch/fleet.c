@@ -248,8 +248,10 @@ static void settle_newborn(struct fleet *fleet, struct interval *interval,
 		sandbox->recent_short_lived++;
 		fleet_bind(fleet, sandbox, target->id);
 	}
-	vec_each(process, &newborn->held)
+	vec_each(process, &newborn->held) {
 		absorb_process(fleet, interval, target->id, process);
+		*vec_push(&sandbox->held_pids) = process->pid;
+	}
 	add_losses(fleet, sandbox, interval, &newborn->lost);
 	newborn_free(&fleet->slots[target->id].newborn);
 	fleet->newborn_count--;
@@ -281,6 +283,17 @@ static void absorb_targets(struct fleet *fleet, struct interval *interval)
 	judge_losses(fleet, NULL, interval, unattributed);
 }
 
+static int compare_pids(const void *left, const void *right)
+{
+	return compare_values(*(const pid_t *)left, *(const pid_t *)right);
+}
+
+static void list_pid(struct sandbox_summary *summary, pid_t pid)
+{
+	if (pid)
+		vec_find_or_insert(&summary->pids, &pid, compare_pids);
+}
+
 static void summarise(struct fleet *fleet, struct watched *sandbox, struct interval *interval,
 		      uint64_t now)
 {
@@ -296,15 +309,20 @@ static void summarise(struct fleet *fleet, struct watched *sandbox, struct inter
 	sandbox->announced |= began;
 	if (ended)
 		sandbox->ended_at = now;
-	if (sandbox->announced && (began || ended || eventful))
-		*vec_push(&interval->sandboxes) =
-			(struct sandbox_summary){ sandbox->tag,
-						  sandbox->recent,
-						  sandbox->recently_lost,
-						  sandbox->recent_short_lived,
-						  began,
-						  ended,
-						  sandbox->learning };
+	if (sandbox->announced && (began || ended || eventful)) {
+		struct sandbox_summary *summary = vec_push(&interval->sandboxes);
+
+		*summary = (struct sandbox_summary){ sandbox->tag,
+						     sandbox->recent,
+						     sandbox->recently_lost,
+						     sandbox->recent_short_lived,
+						     began,
+						     ended,
+						     sandbox->learning };
+		vec_each(pid, &sandbox->held_pids)
+			list_pid(summary, *pid);
+	}
+	vec_free(&sandbox->held_pids);
 	fleet->judged_any |= sandbox->announced && !sandbox->learning;
 	if (watched_runs(sandbox))
 		sandbox->learning &= now < sandbox->learn_until;
@@ -324,8 +342,8 @@ static void list_pids(struct interval *interval)
 			bsearch(&interval->owners.items[i], interval->sandboxes.items,
 				interval->sandboxes.count, sizeof(*summary), compare_serials);
 
-		if (summary && pid)
-			*vec_push(&summary->pids) = pid;
+		if (summary)
+			list_pid(summary, pid);
 	}
 }
 

@@ -36,6 +36,7 @@ struct watched {
 
 	struct outcomes recent; /* in the last interval */
 	uint64_t recently_lost, recent_rows, recent_short_lived;
+	VEC(pid_t) held_pids; /* whose counts from earlier intervals are among the recent ones */
 };
 
 /* What the fleet knows of one of the tracer's targets. */
