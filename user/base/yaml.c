@@ -176,6 +176,7 @@ static int read_member(struct reader *reader, const yaml_event_t *key, int depth
 	TRY(check_scalar(key));
 	TRY(next_event(reader, &value));
 	TRY(read_node(reader, &value, depth, member));
+	*member = checked_allocation(*member);
 	(*member)->string = xstrdup(name);
 	(*member)->valueint = event_line(key);
 	return 0;

@@ -19,6 +19,6 @@ load ../../lib/oci
 		sandgauge seccomp changed.json -o file.json
 		assert_json file.json '[.source.refused[].by]' '["crun"]'
 		run ! "${RUNTIME[@]}" run --bundle bundle --config "$PWD/changed.json" "$NAME"
-		assert_contains "$output" action
+		grep -qE 'defaultAction|errno value specified' <<<"$output"
 	done
 }
