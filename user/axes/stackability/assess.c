@@ -29,15 +29,16 @@ static void read_summary(struct saved_audit *audit, struct saved_axis *axis)
 
 	(void)audit;
 	json_each(row, rows) {
-		bool addable = layer_is_addable(result_of(row));
-		name_list *list = addable ? &layers->addable : lists[result_of(row)];
+		enum layer_result result = result_of(row);
+		bool addable = layer_is_addable(result);
+		name_list *list = addable ? &layers->addable : lists[result];
 
-		if (cJSON_IsTrue(json_member(row, "extra")) && result_of(row) != LAYER_PASS) {
+		if (cJSON_IsTrue(json_member(row, "extra")) && result != LAYER_PASS) {
 			ignored++;
 			continue;
 		}
-		axis_require(axis, list);
-		if (list)
+		axis_require(axis, result != LAYER_INCONCLUSIVE);
+		if (result != LAYER_INCONCLUSIVE)
 			*vec_push(list) = json_id(row);
 		layers->untried |= addable && !streq(json_string(row, "basis"), "measured");
 	}
