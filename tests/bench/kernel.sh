@@ -5,11 +5,11 @@ sandgauge=${SANDGAUGE_BUILD:?}/sandgauge
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# seconds ADAPTER AXES
+# seconds ADAPTER AXES: without the sandbox's start, which varies by more than the axis takes.
 seconds() {
 	local began=$EPOCHREALTIME
 	"$sandgauge" audit "$1" --axes "$2" --iterations 1 -o "$scratch/audit.json" 2>"$scratch/error" || return
-	awk "BEGIN { print $EPOCHREALTIME - $began }"
+	jq "$EPOCHREALTIME - $began - .timing.start_s" "$scratch/audit.json"
 }
 
 # measure ADAPTER RUNS: prints the seconds without the axis, with it, and their difference.
@@ -27,7 +27,7 @@ echo '### What the kernel axis adds to an audit'
 echo
 echo '| audit | surface alone (s) | with kernel (s) | added (s) | target |'
 echo '|---|--:|--:|--:|---|'
-for row in runc:7 none:7 gvisor:3 qemu:3; do
+for row in runc:5 none:5 gvisor:3 qemu:3; do
 	adapter=${row%:*}
 	if figures=$(measure "$adapter" "${row#*:}"); then
 		awk -v adapter="$adapter" '{ printf "| %s | %.2f | %.2f | %.2f | at most 0.3: %s |\n",

@@ -1,4 +1,5 @@
 /* The small parsers of the public record: versions, ranges, dates, vectors, changelogs and pins. */
+#include "axes/kernel/bugs.h"
 #include "upstream/cvss.h"
 #include "upstream/feeds/ranges.h"
 #include "upstream/package.h"
@@ -32,6 +33,18 @@ static void read_as_prose(const struct engine *engine, const char *first, const 
 	free(distribution_from_ecosystem(first));
 }
 
+static void read_as_kernel(const char *release, const char *banner)
+{
+	static const struct kernel_bug bug = { "CVE-2025-1", .introduced = "5.1",
+					       .fixed = "6.1.7 6.2" };
+	struct kernel_build build;
+
+	kernel_build_identify(release, banner, strlen(banner) % 2 ? banner : NULL, &build);
+	build.changelog = xstrdup(banner);
+	kernel_bug_state(&bug, &build);
+	kernel_build_free(&build);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	autofree char *text = xstrndup((const char *)data, size);
@@ -54,5 +67,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (cvss_base_score(first) > 100)
 		abort();
 	read_as_prose(engine_by_name("runc"), first, second);
+	read_as_kernel(first, second);
 	return 0;
 }

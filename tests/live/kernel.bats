@@ -3,10 +3,15 @@
 load ../lib/common
 load ../lib/axes
 
+setup() {
+	need_root
+	AUDIT=$BATS_TEST_TMPDIR/audit.json
+	export SANDGAUGE_STORE=$BATS_TEST_TMPDIR/store.jsonl
+}
+
 # kernel ARGUMENT...: leaves the audit in $AUDIT.
 kernel() {
-	AUDIT=$BATS_TEST_TMPDIR/audit.json
-	SANDGAUGE_STORE=$BATS_TEST_TMPDIR/store.jsonl sandgauge audit "$@" --axes kernel -o "$AUDIT"
+	sandgauge audit "$@" --axes kernel -o "$AUDIT"
 }
 
 assert_kernel() {
@@ -68,7 +73,6 @@ pretend() {
 # bats test_tags=slow
 @test "a VM's guest reaches none, and is not charged with devices that it lacks" {
 	need_qemu
-	AUDIT=$BATS_TEST_TMPDIR/audit.json
 	run -0 sandgauge audit qemu --axes kernel,cves,cadence -o "$AUDIT"
 	assert_valid "$AUDIT"
 	assert_kernel '[.verdict, .cisa.in_reach, .entry_points[-1].direct.lands_in]' '["pass",0,"guest-kernel"]'
@@ -104,7 +108,6 @@ pretend() {
 	pretend /proc/modules 'other 4096 0 - Live 0x0'
 	pretend "/lib/modules/$(uname -r)/modules.dep" kernel/{af_alg,vsock,af_packet,tls,xfrm_user,nf_tables}.ko.xz:
 	pretend /etc/modprobe.d/local.conf 'install af-alg /bin/false'
-	AUDIT=$BATS_TEST_TMPDIR/audit.json
 	strace -f -qq -e trace=socket,setsockopt -o "$BATS_TEST_TMPDIR/calls" sandgauge audit none --axes kernel -o "$AUDIT"
 	assert_entry vsock direct 'loadable null host-kernel'
 	assert_entry nf_tables userns 'loadable null host-kernel'
@@ -116,7 +119,7 @@ pretend() {
 }
 
 @test "a bug that update brought in has no label, and may be in reach" {
-	sandgauge update --store "$BATS_TEST_TMPDIR/store.jsonl" --from "$SAMPLES/upstream/exploited.json" >/dev/null
+	sandgauge update --from "$SAMPLES/upstream/exploited.json" >/dev/null
 	kernel none
 	assert_kernel '[.cisa_date, .cisa.listed, .cisa_bugs[1].behind, .cisa_bugs[1].in_reach]' '["2031-01-05",2,"unlabelled",null]'
 }

@@ -118,7 +118,7 @@ static struct attempt join_attempt(const struct surface *seen, enum entry_id id,
 		block(&attempt, "seccomp");
 	else if (record && record->outcome == PROBE_OK && record->number == ENTRY_NO_NAMESPACE)
 		block(&attempt, "no-namespace");
-	else if (!probe_record_problem(record))
+	else if (record && !probe_record_problem(record))
 		read_answer(&attempt, id, record, module);
 	attempt.in_host = is_in_host(&attempt, seen->shares_host_kernel);
 	return attempt;

@@ -74,7 +74,7 @@ static void draw_subject(FILE *out, const struct saved_audit *audit)
 	json_each(entry, entries_of(audit))
 		if (row < rows)
 			draw_entry(out, entry, HEAD_HEIGHT + (row++ + 0.5) * ROW_HEIGHT, most);
-	markup(out, "</svg><figcaption class=\"dim\">%s</figcaption></figure>\n",
+	markup(out, "</svg><p><small>%s</small></p></figure>\n",
 	       saved_axis(audit, "kernel")->headline ?: "");
 }
 
