@@ -193,7 +193,7 @@ def real_workload(added_ns):
 def redis_rate():
     """Requests a second. Client and server share one core, so that neither waits to be woken."""
     report = subprocess.check_output(
-        ["taskset", "-c", "0", "redis-benchmark", "-t", "set", "-n", "30000", "--csv"], text=True)
+        ["taskset", "-c", "0", "redis-benchmark", "-t", "set", "-n", "20000", "--csv"], text=True)
     return float(re.search(r'"SET","([\d.]+)"', report)[1])
 
 
@@ -208,10 +208,12 @@ def redis():
         next(line for line in server.stdout if "Ready to accept" in line)
         for _ in range(ROUNDS):
             for tool, role in cases:
-                bare.append(redis_rate())
-                pid = server.pid if role == "traced" else os.getpid()
-                with attached(tool, pid, "read"):
-                    changes[tool, role].append(100 * (redis_rate() / bare[-1] - 1))
+                with Worker() as other:
+                    bare.append(redis_rate())
+                    pid = server.pid if role == "traced" else other.process.pid
+                    with attached(tool, pid, r"read|getppid|\b(110|173)\b"):
+                        changes[tool, role].append(100 * (redis_rate() / bare[-1] - 1))
+                        other.cost()
     finally:
         server.kill()
         server.wait()
