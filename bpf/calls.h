@@ -313,8 +313,8 @@ static __always_inline int return_from_call(struct cache_slot *slot, long result
 }
 
 /*
- * Both hooks reach their program through one indirect call, which is much cheaper if it always
- * leads to the same place. The link's cookie says which hook this is, since Linux 6.10.
+ * Both hooks reach their program through one indirect call, which some processors predict only if
+ * it always leads to the same place. The link's cookie says which hook this is, since Linux 6.10.
  */
 SEC("raw_tp")
 int BPF_PROG(on_call, void *regs, long number_or_result)

@@ -62,6 +62,25 @@ load ../lib/trace
 	sandgauge profile "$OUT" -o profile.json
 }
 
+@test "counters that find no page are lost to memory, and a page that was read is free again" {
+	# Each run fills about 30 of the 512 pages that so few threads allow.
+	runs="for i in \$(seq 40); do '$FIXTURES/known_calls' many-keys 1; done"
+	hold sh -c "'$FIXTURES/known_calls' gated 0; $runs; '$FIXTURES/known_calls' gated 0; exec '$FIXTURES/known_calls' distinct-ioctls 500"
+	attach -p "$TARGET" --max-threads 4
+	kill -STOP "$TRACER"
+	go
+	wait_for 60 awk 'END { exit NR < 2 }' tmp.*
+	sleeps=$(awk '/^voluntary_ctxt/ { print $2 }' "/proc/$TRACER/status")
+	kill -CONT "$TRACER"
+	# It reads the ended threads between one sleep and the next.
+	wait_for 30 awk "/^voluntary_ctxt/ { exit \$2 < $sleeps + 4 }" "/proc/$TRACER/status"
+	go
+	finish
+	assert_json "$OUT" '[(.lost_by | keys), .lost - (.processes | length) +
+		([.syscalls[] | select(.nr >= 600 or .name == "exit_group") | .calls + .errors] | add),
+		(.ioctls | length)]' '[["memory"],32000,500]'
+}
+
 @test "attaching to a process that churns threads and children invents nothing and ends with it" {
 	for _ in 1 2 3 4 5; do
 		hold "$FIXTURES/known_tasks" churn
