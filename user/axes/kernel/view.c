@@ -12,6 +12,7 @@
 #define HEAD_HEIGHT 22
 #define ROW_HEIGHT 21
 #define MOST_ROWS 40
+#define MOST_AXES 3
 
 static const cJSON *entries_of(const struct saved_audit *audit)
 {
@@ -126,7 +127,9 @@ static void summarise(FILE *out, const struct saved_audit *audit, const cJSON *a
 	struct page page = { out, &page_text };
 
 	(void)axis;
-	if (!axis_decided(audit, "kernel"))
+	/* A whole audit must fit a screen, and there the headline stands for it. */
+	if (!axis_decided(audit, "kernel") ||
+	    cJSON_GetArraySize(json_object(audit->json, "axes")) > MOST_AXES)
 		return;
 	kernel_describe(audit, &sentences);
 	text = join(&sentences, " ");
