@@ -34,7 +34,7 @@ static int start(struct sandbox *sandbox)
 		cJSON_AddStringToObject(body, "kernel", sandbox->options.kernel);
 	if (sandbox->options.image)
 		cJSON_AddStringToObject(body, "rootfs", sandbox->options.image);
-	TRY(service_create(sandbox, body, &created));
+	TRY(service_create(sandbox, spec.collection, body, &created));
 	/* The server reports success even where the guest never came up. */
 	TRY(service_await_guest(sandbox));
 	return service_find_host(sandbox, is_vmm);

@@ -1,4 +1,7 @@
-/* daytona: privileged runc containers under a Docker that is itself in the runner's container. */
+/*
+ * daytona: virtual machines, or privileged containers under a Docker that is itself in the runner's
+ * container. Its API does not name the engine, and each runner may have another.
+ */
 #include "adapters/drivers/service/service.h"
 #include "adapters/drivers/service/shell.h"
 #include "base/clock.h"
@@ -55,6 +58,31 @@ static int await_started(const struct service *service, cJSON **described)
 	}
 }
 
+static void identify(struct sandbox *sandbox, const char *class)
+{
+	const struct service *service = sandbox->state;
+
+	if (class)
+		sandbox_add_fact(sandbox, "sandbox_class", "%.40s", class);
+	if (!sandbox->no_host_side) {
+		autofree char *runtime = process_runtime_name(service->pid);
+
+		/* The nested Docker's runtime counts, and the host's would give a false answer. */
+		if (runtime) {
+			sandbox_add_fact(sandbox, "runtime", "%.200s", runtime);
+			sandbox->engine_path = process_runtime_file(service->pid, runtime);
+		}
+		sandbox->class = SANDBOX_CONTAINER;
+	} else if (streq(class, "container")) {
+		sandbox->class = SANDBOX_CONTAINER;
+	} else if (streq(class, "linux-vm")) {
+		sandbox->class = SANDBOX_MICROVM;
+	}
+	if (sandbox->class != SANDBOX_CONTAINER)
+		memset(sandbox->efforts, 0, sizeof(sandbox->efforts));
+	sandbox->version_opaque = !sandbox->engine_path;
+}
+
 static int start(struct sandbox *sandbox)
 {
 	autojson cJSON *body = cJSON_CreateObject(), *described = NULL;
@@ -70,7 +98,9 @@ static int start(struct sandbox *sandbox)
 	/* Should we die, daytona stops the idle sandbox and then deletes it. */
 	cJSON_AddNumberToObject(body, "autoStopInterval", IDLE_MINUTES);
 	cJSON_AddNumberToObject(body, "autoDeleteInterval", 0);
-	TRY(service_create(sandbox, body, &described));
+	TRY(service_create(sandbox, spec.collection, body, &described));
+	if (streq(json_string(described, "sandboxClass"), "windows"))
+		return fail_input(ENOEXEC, "this snapshot runs Windows, and the probe needs Linux");
 	TRY(await_started(service, &described));
 
 	if (json_string(described, "snapshot"))
@@ -78,10 +108,7 @@ static int start(struct sandbox *sandbox)
 	TRY(service_set_guest_url(service, json_string(described, "toolboxProxyUrl") ?: ""));
 	/* Before any command, which could change the host name that the container is known by. */
 	TRY(service_find_host(sandbox, process_is_init_of));
-	/* The runc that counts is the nested Docker's, and the host's would give a false answer. */
-	if (!sandbox->no_host_side)
-		sandbox->engine_path = process_runtime_file(service->pid, "runc");
-	sandbox->version_opaque = !sandbox->engine_path;
+	identify(sandbox, json_string(described, "sandboxClass"));
 	return service_await_guest(sandbox);
 }
 
@@ -145,10 +172,9 @@ static const struct adapter daytona_adapter = {
 	.position = 61,
 	.summary = "a daytona sandbox, through its API; --image names the snapshot",
 	.takes = TAKES_URL | TAKES_IMAGE,
-	.engine = "runc",
-	.class = SANDBOX_CONTAINER,
 	.pin_repository = "https://github.com/daytonaio/daytona",
 	.pin_file = "apps/runner/Dockerfile",
+	.pin_revision = "v0.190.0", /* the last release; its main branch has since been emptied */
 	.untested = true,
 	.efforts = {
 		[LAYER_SECCOMP] = { LAYER_NOT_EXPOSED, PRIVILEGED },

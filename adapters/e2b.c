@@ -99,6 +99,21 @@ static bool is_vmm(pid_t pid, const char *id)
 	return socket && starts_with(basename(socket), prefix) && process_runs(pid, "firecracker");
 }
 
+/* An older server has only the unversioned route, where a sandbox is open to all unless it is
+ * asked. */
+static int create(struct sandbox *sandbox, cJSON *body, cJSON **created)
+{
+	int rc = service_create(sandbox, "/v2/sandboxes", body, created);
+	autofree char *refusal = NULL;
+
+	if (rc != -EBADR)
+		return rc;
+	refusal = xstrdup(error_message());
+	cJSON_AddTrueToObject(body, "secure");
+	rc = service_create(sandbox, "/sandboxes", body, created);
+	return rc == -EBADR ? fail_context(rc, "%s; and by the older route", refusal) : rc;
+}
+
 static int start(struct sandbox *sandbox)
 {
 	const char *domain = service_variable("E2B_DOMAIN"), *token, *version;
@@ -109,11 +124,10 @@ static int start(struct sandbox *sandbox)
 
 	TRY(service_open(sandbox, &spec, domain_url));
 	cJSON_AddStringToObject(body, "templateID", template);
-	cJSON_AddTrueToObject(body, "secure");
 	cJSON_AddStringToObject(cJSON_AddObjectToObject(body, "metadata"), "sandgauge",
 				sandbox->id);
 	add_lease(e2b, body);
-	TRY(service_create(sandbox, body, &created));
+	TRY(create(sandbox, body, &created));
 
 	token = json_string(created, "envdAccessToken");
 	version = json_string(created, "envdVersion") ?: "unknown";

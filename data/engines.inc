@@ -5,7 +5,8 @@
 	.id = "runc", .title = "runc", .class = SANDBOX_CONTAINER,
 	.names = { "runc", "runc-app", "runc-stable" },
 	.signature = {
-		.strings = { "runc is a command line client for running" },
+		/* Sysbox's fork goes on with "system containers". */
+		.strings = { "runc is a command line client for running app" },
 		/* Its Makefile stamps in `git describe --long` as the commit. */
 		.version = { VERSION_GO_MODULE, "v", "-0-g" },
 		.state_file = { "state.json", "init_process_pid", "init_process_start" },

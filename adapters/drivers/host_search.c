@@ -135,6 +135,17 @@ static int name_from_here(pid_t pid, const char *path, char **name)
 	return 0;
 }
 
+char *process_runtime_name(pid_t init)
+{
+	pid_t shim = container_monitor(init);
+	autobuffer struct buffer name = { 0 };
+
+	/* The shim runs in the bundle, and leaves this file empty for its default. */
+	if (!process_runs(shim, "containerd-shim") || proc_read(shim, "cwd/runtime", &name) < 0)
+		return NULL;
+	return xstrdup(name.size ? name.data : "runc");
+}
+
 char *process_runtime_file(pid_t init, const char *program)
 {
 	pid_t shim = container_monitor(init);

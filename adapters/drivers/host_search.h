@@ -17,6 +17,8 @@ char *process_option(pid_t pid, const char *option);
 bool process_runs(pid_t pid, const char *prefix);
 /* A matcher for the init of a container with this host name. It needs root. */
 bool process_is_init_of(pid_t pid, const char *host_name);
+/* The runtime that the containerd shim above a container's init calls, to be freed, or NULL. */
+char *process_runtime_name(pid_t init);
 /*
  * The file that the containerd shim above a container's init runs as `program`, by the shim's own
  * PATH and root, to be freed. NULL if there is none. It is for reading, never for running.

@@ -122,6 +122,7 @@ assert_tidy() {
 	assert_json daytona.json '.axes.stackability.layers[0] | [.id, .result, .basis]' \
 		'["seccomp","not-exposed","declared"]'
 	# The nested runc, not this host's.
+	assert_json daytona.json '.subject | [.engine, .class, .pin.revision]' '["runc","container","v0.190.0"]'
 	assert_json daytona.json '.subject.binary | test("^/proc/[0-9]+/root/.*/private/runc$")' true
 	assert_equal "$(grep -c destroy requests)" 3
 }
@@ -290,4 +291,30 @@ assert_tidy() {
 	PRODUCTS=(e2b)
 	E2B_SANDBOX_URL='' audit_each 2
 	each_says 'set E2B_SANDBOX_URL'
+}
+
+@test "e2b is asked by its newer route, and by the older where the server lacks that" {
+	PRODUCTS=(e2b)
+	faults 'v2 405'
+	audit_each 0 --axes leakage
+	assert_equal "$(awk '$2 == "create" { print $3 }' requests | tail -n 2 | paste -sd' ')" '/v2/sandboxes /sandboxes'
+	faults
+	audit_each 3 --image absent
+	each_says 'template not found'
+}
+
+@test "daytona's engine and class are what is evidenced, and else unknown" {
+	PRODUCTS=(daytona)
+	for case in container:'"container"' linux-vm:'"microvm"' android:null absent:null; do
+		faults 'boot elsewhere' "class ${case%:*}"
+		audit_each 0 --axes leakage
+		each_has '.subject | [.engine, .version, .class]' "[null,null,${case#*:}]"
+	done
+	# A runc beside the runtime that is in use lends it nothing.
+	faults 'runtime /bin/true'
+	audit_each 0 --axes leakage
+	each_has '.subject | [.engine, .version, .facts.runtime]' '[null,null,"/bin/true"]'
+	faults 'class windows'
+	audit_each 2
+	each_says 'runs Windows'
 }

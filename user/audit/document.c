@@ -67,6 +67,7 @@ static void write_product(struct json_writer *json, const struct sandbox *sandbo
 		json_open_row(json, "pin");
 		json_put_string(json, "repository", adapter->pin_repository);
 		json_put_string(json, "file", adapter->pin_file);
+		json_put_string(json, "revision", adapter->pin_revision);
 		json_close_object(json);
 	} else {
 		json_put_null(json, "pin");

@@ -48,6 +48,7 @@ struct adapter {
 	const char *engine; /* an engine id, or NULL to recognise it from the host process */
 	enum sandbox_class class;
 	const char *pin_repository, *pin_file; /* where the product pins its engine, or NULL */
+	const char *pin_revision;	       /* to read it at, if not the newest */
 	bool untested;			       /* not yet run against the real product */
 	struct layer_effort efforts[LAYER_COUNT];
 

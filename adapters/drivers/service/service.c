@@ -92,11 +92,11 @@ static const char *stage_after(int rc, int status)
 	return status && status != 502 && status != 504 ? STAGE_ANSWERED : STAGE_UNANSWERED;
 }
 
-int service_create(struct sandbox *sandbox, const cJSON *body, cJSON **reply)
+int service_create(struct sandbox *sandbox, const char *route, const cJSON *body, cJSON **reply)
 {
 	struct service *service = sandbox->state;
 	const struct service_spec *spec = service->spec;
-	autofree char *url = xasprintf("%s%s", service->url, spec->collection);
+	autofree char *url = xasprintf("%s%s", service->url, route);
 	autofree char *digest = token_digest(sandbox->directory, service->token);
 	autofree char *now = xasprintf("%lld", (long long)time(NULL));
 	autofree char *text = cJSON_PrintUnformatted(body);
@@ -121,6 +121,8 @@ int service_create(struct sandbox *sandbox, const cJSON *body, cJSON **reply)
 	TRY(run_note_write(sandbox->directory, "stage", stage_after(rc, answer.status)));
 	if (rc == -EACCES && spec->token_variable)
 		return fail_context(rc, "check %s", spec->token_variable);
+	if (rc < 0 && (answer.status == 400 || answer.status == 404 || answer.status == 405))
+		return -EBADR;
 	TRY(rc);
 	if (json_parse(buffer_text(&answer.body), answer.body.size, reply) < 0)
 		return fail_host(EPROTO, "%s did not answer in JSON: %s", url, error_message());

@@ -15,8 +15,8 @@ struct service_spec {
 	const char *name;
 	const char *url_variable, *url_example;
 	const char *token_variable, *token_header; /* NULL where there is no authentication */
-	const char *collection; /* POST to it creates, and DELETE on COLLECTION/ID destroys */
-	const char *id_key;	/* in the reply to that POST; NULL where our name is the id */
+	const char *collection;			   /* DELETE on COLLECTION/ID destroys */
+	const char *id_key; /* in the reply to a creation; NULL where our name is the id */
 	/*
 	 * Gives the id of the sandbox that we asked for under this name, for when the answer was
 	 * lost. Fails with -ENOENT if there is none. Needed with an id_key.
@@ -44,8 +44,11 @@ char *service_base_url(const char *url);
 /* Reads the address and the token. `fallback_url` is the last resort, or NULL. */
 int service_open(struct sandbox *sandbox, const struct service_spec *spec,
 		 const char *fallback_url);
-/* Creates the sandbox and sets service->id. From here on, stop or sweep removes it. */
-int service_create(struct sandbox *sandbox, const cJSON *body, cJSON **reply);
+/*
+ * Creates the sandbox by a POST to `route`, and sets service->id. From here on, stop or sweep
+ * removes it. Fails with -EBADR where the server does not take the request, and so made nothing.
+ */
+int service_create(struct sandbox *sandbox, const char *route, const cJSON *body, cJSON **reply);
 /* Takes an address that the server named, unless it is less safe than the one the user gave. */
 int service_set_guest_url(struct service *service, const char *url);
 /* Waits until the guest runs a command. */

@@ -66,10 +66,26 @@ def merged_output(request, finished):
     return text.rpartition("=")[0] if request.fault == "no-status" else text
 
 
+@route("e2b", "create", "e2b-v2", "POST", "", "/v2/sandboxes")
+def e2b_create_v2(request):
+    status = request.fault_in("v2")
+    if status:
+        raise Refusal(int(status), "method not allowed")
+    return e2b_create(request)
+
+
 @route("e2b", "create", "e2b-openapi", "POST", "", "/sandboxes")
+def e2b_create_v1(request):
+    if not json.loads(request.body).get("secure"):
+        raise Refusal(400, "the sandbox would be open to all")
+    return e2b_create(request)
+
+
 def e2b_create(request):
     need_header(request, "X-API-Key", KEY)
     asked = json.loads(request.body)
+    if asked["templateID"] != "base":
+        raise Refusal(404, "template not found")
     guest = request.guests.add("i" + secrets.token_hex(10), metadata=asked.get("metadata"))
     boot(request, guest, "firecracker", f"--api-sock /tmp/fc-{guest.id}-x7.sock")
     return 201, {"sandboxID": reported_id(request, guest), "templateID": asked["templateID"],
@@ -133,7 +149,9 @@ def e2b_run(request):
 
 def describe(request, guest, state):
     port = request.server.server_port
+    kind = request.fault_in("class") or "container"
     return {"id": reported_id(request, guest), "name": guest.details["name"], "state": state,
+            **({} if kind == "absent" else {"sandboxClass": kind}),
             "snapshot": "default", "errorReason": f"no space left for {KEY}",
             "toolboxProxyUrl": f"http://127.0.0.1:{port}/toolbox/"}
 
@@ -142,6 +160,7 @@ def describe(request, guest, state):
 def daytona_create(request):
     need_header(request, "Authorization", f"Bearer {KEY}")
     guest = request.guests.add(secrets.token_hex(16), name=json.loads(request.body)["name"])
+    (guest.directory / "runtime").write_text(request.fault_in("runtime") or "")
     boot(request, guest, "containerd-shim-runc-v2", "")
     return 200, describe(request, guest, "creating")
 

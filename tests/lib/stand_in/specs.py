@@ -24,8 +24,12 @@ FILE = {"required": ["path", "content"], "properties": {"path": TEXT, "content":
 PROCESS = {"required": ["cmd"], "additionalProperties": False, "properties": {
     "cmd": TEXT, "args": {"type": "array", "items": TEXT}, "envs": {"type": "object"}, "cwd": TEXT}}
 
-# Restated: arrakis's spec is under the AGPL, and envd's is a protobuf file.
+# Restated: arrakis's spec is under the AGPL, envd's is a protobuf file, and e2b's newer route is
+# as its SDK 2.68 describes it.
 RESTATED = {
+    "e2b-v2": {"paths": {
+        "/v2/sandboxes": takes("application/json", ["templateID"], templateID=TEXT,
+                               timeout={"type": "integer"}, metadata={"type": "object"})}},
     "arrakis": {"paths": {
         "/vms": {"delete": {}, **takes("application/json", ["vmName"], vmName=TEXT, kernel=TEXT,
                                        initramfs=TEXT, rootfs=TEXT, entryPoint=TEXT)},
