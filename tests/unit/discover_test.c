@@ -56,6 +56,11 @@ static void engines_are_known_by_their_strings(void **state)
 	expect(STRINGS("qemu firecracker runsc 1.2.3"), "", "");
 }
 
+static void sysbox_is_not_runc(void **state)
+{
+	assert_null(STRINGS("sysbox-runc is a command line client for running system").engine);
+}
+
 static void a_doubtful_version_is_unknown(void **state)
 {
 	expect(STRINGS("QEMU emulator version %s"), "qemu", "");
@@ -73,6 +78,10 @@ static void firecrackers_version_is_found_by_its_bounds(void **state)
 {
 	const uint64_t fixed[] = { SAMPLE_ADDRESS(0), 6, SAMPLE_ADDRESS(0) + 6, 5 },
 		       moved[] = { 0, 6 };
+	const struct {
+		char strings[sizeof(FIRECRACKER)];
+		uint64_t pointer, length;
+	} unmoved = { FIRECRACKER, SAMPLE_ADDRESS(0), 6 };
 	const Elf64_Rela relocation = { SAMPLE_ADDRESS(1), R_X86_64_RELATIVE, SAMPLE_ADDRESS(0) };
 	struct sample_section sections[] = {
 		TEXT_SECTION(".rodata", FIRECRACKER),
@@ -85,6 +94,8 @@ static void firecrackers_version_is_found_by_its_bounds(void **state)
 	expect(identify(sections, 2), "firecracker", "1.14.1");
 	sections[1].size = sizeof(fixed);
 	expect(identify(sections, 2), "firecracker", "");
+	sections[0] = (struct sample_section){ ".rodata", &unmoved, sizeof(unmoved) };
+	expect(identify(sections, 1), "firecracker", "1.14.1");
 }
 
 static void go_and_package_notes_give_versions(void **state)
@@ -240,6 +251,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(engines_are_known_by_their_strings),
+		cmocka_unit_test(sysbox_is_not_runc),
 		cmocka_unit_test(a_doubtful_version_is_unknown),
 		cmocka_unit_test(firecrackers_version_is_found_by_its_bounds),
 		cmocka_unit_test(go_and_package_notes_give_versions),

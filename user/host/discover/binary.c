@@ -128,16 +128,15 @@ static void propose_before(struct candidates *found, const struct section *strin
 		propose(found, start, format - 1 - start);
 }
 
-static void propose_slice(const struct image *image, uint64_t pointer, uint64_t stored_at,
-			  const char *prefix, struct candidates *found)
+static void propose_slice(const struct image *image, const struct section *home, uint64_t place,
+			  uint64_t pointer, const char *prefix, struct candidates *found)
 {
-	uint64_t place = stored_at - image->constants.address;
 	uint64_t offset = pointer - image->strings.address, length;
 	const char *text;
 
-	if (place >= image->constants.size || image->constants.size - place < 2 * sizeof(length))
+	if (place >= home->size || home->size - place < 2 * sizeof(length))
 		return;
-	memcpy(&length, image->constants.data + place + sizeof(pointer), sizeof(length));
+	memcpy(&length, home->data + place + sizeof(pointer), sizeof(length));
 	if (offset >= image->strings.size || length > image->strings.size - offset ||
 	    length < strlen("1.0.0") || length > VERSION_LENGTH_LIMIT)
 		return;
@@ -154,20 +153,26 @@ static void propose_slice(const struct image *image, uint64_t pointer, uint64_t 
 static void propose_constants(const struct image *image, const char *prefix,
 			      struct candidates *found)
 {
+	/* A program with a fixed address keeps them among its strings. */
+	const struct section *const homes[] = { &image->constants, &image->strings };
+
 	for (size_t at = 0; at + sizeof(Elf64_Rela) <= image->relocations.size;
 	     at += sizeof(Elf64_Rela)) {
 		Elf64_Rela relocation;
 
 		memcpy(&relocation, image->relocations.data + at, sizeof(relocation));
-		propose_slice(image, relocation.r_addend, relocation.r_offset, prefix, found);
+		propose_slice(image, &image->constants,
+			      relocation.r_offset - image->constants.address, relocation.r_addend,
+			      prefix, found);
 	}
-	for (size_t at = 0; at + sizeof(uint64_t) <= image->constants.size;
-	     at += sizeof(uint64_t)) {
-		uint64_t pointer;
+	array_each(home, homes)
+		for (size_t at = 0; at + sizeof(uint64_t) <= (*home)->size;
+		     at += sizeof(uint64_t)) {
+			uint64_t pointer;
 
-		memcpy(&pointer, image->constants.data + at, sizeof(pointer));
-		propose_slice(image, pointer, image->constants.address + at, prefix, found);
-	}
+			memcpy(&pointer, (*home)->data + at, sizeof(pointer));
+			propose_slice(image, *home, at, pointer, prefix, found);
+		}
 }
 
 static void read_version(const struct image *image, const struct engine *engine,
