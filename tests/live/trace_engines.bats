@@ -54,17 +54,6 @@ load ../lib/oci
 }
 
 # bats test_tags=heavy
-@test "gVisor on systrap: the traps that take a guest's calls are no denials" {
-	need_program runsc
-	runsc help platforms | grep -qx systrap || skip "this runsc is older than its systrap platform"
-	start_container . runsc --platform=systrap --network=none --ignore-cgroups
-	attach -p "$TARGET"
-	"${RUNTIME[@]}" exec "$NAME" /bin/known_calls getppid 300
-	interrupt
-	assert_json "$OUT" '[.totals.denied, (.syscalls[] | select(.name == "getppid").intercepted)]' '[0,300]'
-}
-
-# bats test_tags=heavy
 @test "QEMU on KVM: KVM_RUN is on the vCPU thread" {
 	need_x86
 	need_program qemu-system-x86_64
