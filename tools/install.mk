@@ -8,7 +8,7 @@ BASH_COMPLETION := share/bash-completion/completions/sandgauge
 ZSH_COMPLETION := share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_sandgauge
 UNIT := lib/systemd/system/sandgauge-watch.service
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb image
 
 $(BUILD)/manual/%: $(NATIVE_SANDGAUGE)
 	@mkdir -p $(@D)
@@ -34,3 +34,10 @@ deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb PREFIX=/usr
 	tools/pack-deb $(BUILD)/deb $(VERSION) $(BUILD) $$($(PKG_CONFIG) --libs $(LOADED_LIBRARIES))
+
+IMAGE ?= localhost/sandgauge:$(VERSION)
+IMAGE_ARCHIVE ?= $(BUILD)/sandgauge-image.tar
+
+image: all
+	tools/pack-image $(IMAGE) $(IMAGE_ARCHIVE) \
+		$$($(PKG_CONFIG) --libs-only-l $(LOADED_LIBRARIES)) $(BUILD)/sandgauge

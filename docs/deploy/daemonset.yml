@@ -1,5 +1,5 @@
-# One watcher on each node. The project publishes no image: build one that has `sandgauge` in its
-# PATH, and name it below.
+# One watcher on each node. `make image` builds its image: push that to your registry, and name it
+# below. docs/kubernetes.md has the steps.
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -22,7 +22,7 @@ spec:
         - {operator: Exists, effect: NoSchedule}
       containers:
         - name: watch
-          image: sandgauge:0.1.0
+          image: localhost/sandgauge:0.1.0
           command: [sandgauge]
           args: [watch, --all, --learn, 10m, --listen, "0.0.0.0:9464"]
           env:

@@ -59,3 +59,21 @@ setup() {
 	grep -q REGISTRY_ADD "$BATS_TEST_TMPDIR/example.c"
 	cc -fsyntax-only -Werror -D_GNU_SOURCE -I"$ROOT" -I"$ROOT/user" "$BATS_TEST_TMPDIR/example.c"
 }
+
+@test "--pod gives kubectl nothing but a namespace and a name" {
+	for pod in agent default/ /agent a/b/c default/--all Default/agent 'a/b c'; do
+		run -2 sandgauge audit --pod "$pod" --axes leakage --binary /bin/false
+		assert_contains "$output" 'takes NAMESPACE/NAME'
+	done
+}
+
+@test "a pod of another node is refused, with that node's name" {
+	cat >"$BATS_TEST_TMPDIR/kubectl" <<-'END'
+		#!/bin/sh
+		echo '{"spec": {"nodeName": "far"}, "status": {"containerStatuses":
+			[{"name": "main", "containerID": "containerd://0123", "state": {"running": {}}}]}}'
+	END
+	chmod +x "$BATS_TEST_TMPDIR/kubectl"
+	run -3 sandgauge audit --pod default/agent --axes leakage --binary "$BATS_TEST_TMPDIR/kubectl"
+	assert_contains "$output" 'on its node, far'
+}

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "host/discover/binary.h"
 #include "host/discover/package.h"
+#include "host/discover/pod.h"
 #include "host/discover/recognise.h"
 
 static void parse_text(const char *text)
@@ -20,6 +21,8 @@ static void parse_text(const char *text)
 	free(proc_status_field(text, "Name"));
 	free(mountinfo_type(text, 26));
 	free(cgroup_container_id(text));
+	free(cgroup_pod_uid(text));
+	pod_from_config(text, strlen(text), &(struct pod){ 0 });
 	free(maps_find_file(text, "libkrun"));
 	free(dpkg_status_version(text, "runc"));
 	package_record(&identity, "dpkg", "runc", text);

@@ -114,6 +114,7 @@ int audit_plan_make(const string_list *operands, const struct audit_settings *se
 	struct sandbox_options options = settings->sandbox;
 	const char *implied = options.wrap	   ? "wrap"
 			      : options.exec	   ? "exec"
+			      : options.pod	   ? "pod"
 			      : options.pids.count ? "process"
 						   : NULL;
 

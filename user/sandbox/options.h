@@ -30,6 +30,8 @@
 	  "one more argument for the product's run or create command; repeatable") \
 	X(CONTAINER, container, text, "container", 0, "NAME", \
 	  "audit this running docker or podman container, and leave it running") \
+	X(POD, pod, text, "pod", 0, "NAMESPACE/NAME", \
+	  "audit this Kubernetes pod on its node; --container chooses among several") \
 	X(URL, url, text, "url", 0, "URL", "the address of a product's API")
 /* clang-format on */
 

@@ -22,6 +22,7 @@ struct sandbox_tag tag_of_found(const struct found_sandbox *found)
 				   .kind = sandbox_class_name(identity->class) };
 
 	set_text(tag.name, "%s", found->name);
+	pod_of_sandbox(found->pid, found->name, &tag.pod);
 	set_text(tag.version, "%s", identity->version);
 	set_text(tag.package_version, "%s", identity->package_version);
 	return tag;

@@ -82,6 +82,7 @@ static void write_sandbox(struct json_writer *json, const struct sandbox_summary
 	json_open_object(json, NULL);
 	json_put_measured(json, "pid", tag->pid, tag->pid);
 	json_put_string(json, "name", or_null(tag->name));
+	pod_write(json, &tag->pod);
 	json_put_string(json, "engine", tag->engine);
 	json_put_string(json, "class", tag->kind);
 	json_put_string(json, "version", or_null(tag->version));

@@ -1,6 +1,7 @@
 /* What happened between two takes of the tracer. */
 #pragma once
 
+#include "host/discover/pod.h"
 #include "watch/drift.h"
 
 /* How a sandbox is named in every output. */
@@ -10,6 +11,7 @@ struct sandbox_tag {
 	bool group;	 /* all the short-lived sandboxes of one engine and command */
 	const char *engine, *kind;
 	char name[128];
+	struct pod pod;
 	char version[64], package_version[64];
 };
 

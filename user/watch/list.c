@@ -58,6 +58,7 @@ static void add_row(struct table *table, const struct listed_sandbox *sandbox)
 	const struct found_sandbox *found = &sandbox->found;
 	const struct engine_identity *identity = &found->identity;
 	autofree char *place = found->inside ? xasprintf(" (in %d)", found->inside) : NULL;
+	autofree char *pod = *sandbox->pod.name ? pod_path(&sandbox->pod) : NULL;
 
 	table_cell(table, TONE_PLAIN, "%d", found->pid);
 	table_cell(table, TONE_ACCENT, "%s%s",
@@ -65,7 +66,7 @@ static void add_row(struct table *table, const struct listed_sandbox *sandbox)
 		   found->role == ROLE_GOFER ? " gofer" : "");
 	table_cell(table, *identity->version ? TONE_PLAIN : TONE_DIM, "%s",
 		   *identity->version ? identity->version : "unknown");
-	table_cell(table, TONE_PLAIN, "%s%s", name_label(found->name).text, place ?: "");
+	table_cell(table, TONE_PLAIN, "%s%s", pod ?: name_label(found->name).text, place ?: "");
 	table_cell(table, TONE_PLAIN, "%zu", sandbox->processes.count);
 	table_cell(table, TONE_PLAIN, "%" PRIu64, sandbox->threads);
 	add_modes(table, sandbox);
@@ -106,6 +107,7 @@ static void write_sandbox(struct json_writer *json, const struct listed_sandbox 
 	json_put_i64(json, "pid", found->pid);
 	json_put_string(json, "name", *found->name ? found->name : NULL);
 	json_put_string(json, "class", sandbox_class_name(found->identity.class));
+	pod_write(json, &sandbox->pod);
 	json_put_string(json, "role", found->role == ROLE_GOFER ? "gofer" : "sandbox");
 	engine_write_members(json, &found->identity);
 	json_put_string(json, "binary", *found->identity.binary ? found->identity.binary : NULL);

@@ -214,12 +214,26 @@ static const struct family families[] = {
 	  write_info },
 };
 
+/* Prometheus gives the plain names namespace, pod and container to the watcher's own pod. */
+static char *pod_labels(const struct pod *pod)
+{
+	autofree char *namespace = escape_text(ESCAPE_PROMETHEUS, pod->namespace);
+	autofree char *name = escape_text(ESCAPE_PROMETHEUS, pod->name);
+	autofree char *container = escape_text(ESCAPE_PROMETHEUS, pod->container);
+
+	if (!*pod->name)
+		return xstrdup("");
+	return xasprintf(",pod_namespace=\"%s\",pod_name=\"%s\",pod_container=\"%s\"", namespace,
+			 name, container);
+}
+
 static char *labels_of(const struct sandbox_tag *tag)
 {
 	autofree char *name = escape_text(ESCAPE_PROMETHEUS, tag->name);
+	autofree char *pod = pod_labels(&tag->pod);
 
-	return xasprintf("sandbox=\"%s\",pid=\"%d\",engine=\"%s\"} ", name, tag->pid,
-			 tag->engine ?: "unknown");
+	return xasprintf("sandbox=\"%s\",pid=\"%d\",engine=\"%s\"%s} ", name, tag->pid,
+			 tag->engine ?: "unknown", pod);
 }
 
 static void write_sandboxes(const struct fleet *fleet, struct buffer *out)

@@ -50,6 +50,7 @@ int inventory_take(const string_list *runtime_roots, struct inventory *inventory
 			continue;
 		sandbox = vec_push(&inventory->sandboxes);
 		sandbox->found = *next;
+		pod_of_sandbox(next->pid, next->name, &sandbox->pod);
 		scanner_members(scanner, next->pid, &sandbox->processes);
 		if (next->wrapper) {
 			scoped(wrapper_tree_free) struct wrapper_tree tree;

@@ -1,11 +1,13 @@
 /* What `list` shows: each sandbox with its threads and their seccomp modes. */
 #pragma once
 
+#include "host/discover/pod.h"
 #include "host/discover/recognise.h"
 #include "model/trace.h"
 
 struct listed_sandbox {
 	struct found_sandbox found;
+	struct pod pod;
 	pid_list processes;
 	pid_list supervisors; /* those of them that are a wrapper's own */
 	uint64_t threads, kernel_workers, supervisor_threads;
