@@ -82,7 +82,6 @@ static const struct adapter cloud_hypervisor = {
 	.position = 32,
 	.summary = "a Cloud Hypervisor microVM",
 	.engine = "cloud-hypervisor",
-	.untested = true,
 	.efforts[LAYER_SECCOMP] = { LAYER_STACK_REDEPLOY,
 				    "--seccomp true, and a filter around it for its main thread" },
 	.start = cloud_hypervisor_start,

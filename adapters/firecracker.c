@@ -1,5 +1,6 @@
-/* Firecracker on its own, without the jailer, booting our guest. */
+/* Firecracker on its own or under its jailer, booting our guest. */
 #include "adapters/drivers/microvm/api.h"
+#include "adapters/drivers/microvm/jailer.h"
 
 #ifdef __x86_64__
 /* Its keyboard controller can only reset, and the kernel waits half a second for more. */
@@ -37,15 +38,21 @@ static void write_start(struct json_writer *json, const struct microvm *microvm)
 	json_put_string(json, "action_type", "InstanceStart");
 }
 
+static int launch_bare(struct sandbox *sandbox)
+{
+	autofree char *socket = vmm_api_socket(sandbox);
+
+	/* By default it logs to standard output, which is the serial line. */
+	return microvm_launch(sandbox, ARGV("--api-sock", socket, "--id", sandbox->id, "--log-path",
+					    "/proc/self/fd/2"));
+}
+
 static int firecracker_start(struct sandbox *sandbox)
 {
-	autofree char *socket = NULL;
+	bool jailed = streq(sandbox->options.variant, "jailer");
 
 	TRY(microvm_prepare(sandbox, &firecracker_vmm));
-	socket = vmm_api_socket(sandbox);
-	/* By default it logs to standard output, which is the serial line. */
-	TRY(microvm_launch(sandbox, ARGV("--api-sock", socket, "--id", sandbox->id, "--log-path",
-					 "/proc/self/fd/2")));
+	TRY(jailed ? jailer_launch(sandbox) : launch_bare(sandbox));
 	TRY(vmm_api_await(sandbox, "/", "vmm_version"));
 	TRY(vmm_api_put(sandbox, "/machine-config", write_machine));
 	TRY(vmm_api_put(sandbox, "/boot-source", write_boot_source));
@@ -57,9 +64,9 @@ static const struct adapter firecracker = {
 	MICROVM_ADAPTER,
 	.name = "firecracker",
 	.position = 31,
-	.summary = "a Firecracker microVM, without the jailer",
+	.summary = "a Firecracker microVM; firecracker/jailer puts it under its jailer",
+	.variants = ARGV("default", "jailer"),
 	.engine = "firecracker",
-	.untested = true,
 	.efforts[LAYER_SECCOMP] = { LAYER_STACK_TRIVIAL, "a release build, without --no-seccomp" },
 	.start = firecracker_start,
 };

@@ -46,7 +46,7 @@ fails_with() {
 	assert_equal "$(requests)" "GET /,PUT /machine-config,PUT /boot-source,PUT /actions"
 	assert_valid audit.json
 	assert_json audit.json '.subject | [.engine, .class, .version, .untested]' \
-		'["firecracker","microvm","1.14.1",true]'
+		'["firecracker","microvm","1.14.1",false]'
 	assert_json audit.json '.subject.processes[0].pid' "$(sed -n 's/^VMM //p' "$VMM_LOG")"
 	assert_json audit.json '.subject.facts.host_tools | startswith("not lent")' true
 	assert_json audit.json '.axes.surface | [.workloads.custom, (.not_measured | has("custom")), .workloads.light.complete]' \
@@ -62,7 +62,7 @@ fails_with() {
 	assert_equal "$(requests)" "GET /api/v1/vmm.ping,PUT /api/v1/vm.create,PUT /api/v1/vm.boot"
 	assert_valid audit.json
 	assert_json audit.json '.subject | [.engine, .class, .version, .untested]' \
-		'["cloud-hypervisor","microvm","44.0.0",true]'
+		'["cloud-hypervisor","microvm","44.0.0",false]'
 	assert_json audit.json '.axes.surface.workloads.custom.totals.calls > 0' true
 	assert_guest_has_its_own_kernel
 	assert_nothing_left

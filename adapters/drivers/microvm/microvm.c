@@ -95,13 +95,30 @@ static int open_pipe(int *ours, int *theirs, bool we_write)
 	return 0;
 }
 
+static int open_log(struct microvm *microvm, int *theirs)
+{
+	if (!microvm->log_fifo)
+		return open_pipe(&microvm->channel.log, theirs, false);
+	microvm->channel.log = open(microvm->log_fifo, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	*theirs = open(microvm->log_fifo, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+	return *theirs < 0 ? fail_host_errno("cannot open %s", microvm->log_fifo) : 0;
+}
+
+int microvm_follow(struct microvm *microvm, pid_t pid)
+{
+	close_fd(&microvm->channel.ended);
+	microvm->channel.ended = syscall(SYS_pidfd_open, pid, 0);
+	microvm->pid = pid;
+	return microvm->channel.ended < 0 ? fail_host_errno("cannot watch the VMM") : 0;
+}
+
 static int launch_vmm(struct sandbox *sandbox, const char *const *argv)
 {
 	struct microvm *microvm = sandbox->state;
 	struct channel *channel = &microvm->channel;
 	autoclose int input = -1, output = -1, log = -1;
 
-	TRY(open_pipe(&channel->log, &log, false));
+	TRY(open_log(microvm, &log));
 	if (microvm->vmm->serial_on_stdio) {
 		TRY(open_pipe(&channel->to_guest, &input, true));
 		TRY(open_pipe(&channel->from_guest, &output, false));
@@ -109,16 +126,20 @@ static int launch_vmm(struct sandbox *sandbox, const char *const *argv)
 	}
 	TRY(sandbox_launch(sandbox, ROLE_ENGINE, &(struct child_spec){ .argv = argv },
 			   (int[]){ input, output < 0 ? log : output, log }, &microvm->pid));
-	channel->ended = syscall(SYS_pidfd_open, microvm->pid, 0);
-	return channel->ended < 0 ? fail_host_errno("cannot watch the VMM") : 0;
+	return microvm_follow(microvm, microvm->pid);
 }
 
 int microvm_launch(struct sandbox *sandbox, const char *const *arguments)
 {
+	return microvm_launch_by(sandbox, sandbox->engine_path, arguments);
+}
+
+int microvm_launch_by(struct sandbox *sandbox, const char *program, const char *const *arguments)
+{
 	struct microvm *microvm = sandbox->state;
 	autovec VEC(const char *) argv = { 0 };
 
-	*vec_push(&argv) = sandbox->engine_path;
+	*vec_push(&argv) = program;
 	while (*arguments)
 		*vec_push(&argv) = *arguments++;
 	vec_each(argument, &sandbox->options.engine_args)
@@ -225,4 +246,5 @@ void microvm_stop(struct sandbox *sandbox)
 	free(microvm->sockets);
 	free(microvm->share_server);
 	free(microvm->share_socket);
+	free(microvm->log_fifo);
 }

@@ -24,6 +24,7 @@ struct microvm {
 	char *sockets;	    /* a directory that only we can enter */
 	char *share_server; /* NULL unless the host's tools are lent */
 	char *share_socket;
+	char *log_fifo; /* for a VMM that cannot name its standard error; else NULL */
 	pid_t pid, share_pid;
 	struct channel channel;
 };
@@ -34,6 +35,9 @@ int microvm_prepare(struct sandbox *sandbox, const struct vmm *vmm);
 char *microvm_kernel_arguments(const char *console, const char *more);
 /* Starts the VMM with `arguments`, which end with NULL, and then the user's. */
 int microvm_launch(struct sandbox *sandbox, const char *const *arguments);
+/* The same through another program. If that forks the VMM, pass its PID to microvm_follow(). */
+int microvm_launch_by(struct sandbox *sandbox, const char *program, const char *const *arguments);
+int microvm_follow(struct microvm *microvm, pid_t pid);
 int microvm_connect_serial(struct sandbox *sandbox, const char *socket_path);
 /* For a socket that the VMM has yet to open: repeats `attempt` while it gives -ECONNREFUSED. */
 int microvm_retry(struct sandbox *sandbox, int (*attempt)(struct sandbox *, void *), void *context);
