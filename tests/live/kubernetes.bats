@@ -35,8 +35,9 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+# Whether a limit on tasks stands above the pod depends on the machine.
 layers_on() {
-	assert_json "$1" '[.axes.stackability.layers[] | select(.result == "pass").id]' "$2"
+	assert_json "$1" '[.axes.stackability.layers[] | select(.result == "pass").id] - ["pids-max"]' "$2"
 }
 
 @test "list names each pod and container" {
@@ -73,6 +74,9 @@ prometheus_says() {
 	assert_json open.json '.subject | [.engine, .class, .version != null, .facts.service_account]' \
 		'["runc","container",true,"default"]'
 	assert_json open.json '.axes.surface.primitives[] | select(.id == "clone3").lands_in' '"host-kernel"'
+	local reach='[.axes | (.boundary, .secrets).findings[] | select(.id | test("host-write|secrets.file")).item]'
+	assert_json open.json "$reach" "[\"$CLUSTER/shared\",\"/var/run/secrets/kubernetes.io/serviceaccount/token\"]"
+	assert_json closed.json "$reach" '[]'
 	layers_on open.json '["cap-drop"]'
 	layers_on closed.json '["seccomp","cap-drop","no-new-privs"]'
 	assert_lacks "$(on_node kubectl exec --namespace agents open -- busybox ls -A / /dev)" sandgauge
