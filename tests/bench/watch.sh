@@ -1,5 +1,5 @@
 #!/bin/bash
-# What `watch --all --listen` costs as the fleet grows. Each sandbox is one process of 10 threads in
+# What `watch --all --listen` costs in a large fleet. Each sandbox is one process of 10 threads in
 # namespaces of its own. Its main thread makes 30 different calls, all failing, to fill the metrics;
 # each of the others wakes once a second, so that every reading finds them all changed.
 set -euo pipefail
@@ -22,7 +22,7 @@ scrape() {
 	curl -fsS --noproxy '*' -o metrics -w '%{time_total}\n' http://127.0.0.1:9464/metrics
 }
 
-# row COUNT SCRAPES [INTERVAL]: a scrape every 14 s, which holds a whole number of the slowest readings.
+# row COUNT SCRAPES [INTERVAL]: a scrape every 15 s. Two hold a whole number of the slowest readings.
 row() {
 	local fleet watcher prober before after from to scraped
 	rm -f watching
@@ -41,7 +41,7 @@ row() {
 
 	before=$(cpu_nanoseconds "$watcher") from=$(date +%s%N)
 	for _ in $(seq "$2"); do
-		sleep 14
+		sleep 15
 		scraped=$(scrape)
 	done
 	after=$(cpu_nanoseconds "$watcher") to=$(date +%s%N)
@@ -99,7 +99,6 @@ echo
 echo "| Sandboxes of 10 threads | Interval | CPU, of one core | Peak RSS | Scrape | Series | A traced getppid (one target: $alone ns) |"
 echo "|---|---|---|---|---|---|---|"
 echo "| Target, at 1000 | default | under 1.5% | under 64 MiB | under 100 ms | | 1.00 |"
-row 100 1
 row 1000 2
 row 1000 1 1s
 echo

@@ -29,7 +29,7 @@ static const struct option_spec options[] = {
 	  "every sandbox on this host, as they come and go" },
 	TARGET_OPTIONS(struct settings),
 	{ "interval", 0, "TIME", &option_duration, FIELD(interval),
-	  "between readings (1s; up to 7s in a large fleet if only metrics are made)" },
+	  "between readings (1s; up to 10s in a large fleet if only metrics are made)" },
 	{ "baseline", 0, "TRACE.json", &option_texts, FIELD(baselines),
 	  "report what this trace does not have; repeatable" },
 	{ "learn", 0, "TIME", &option_duration, FIELD(learn),

@@ -14,7 +14,7 @@
 #define LONGEST_SCAN_PERIOD SECOND
 /* Paced, we rest this many times as long as a take costs, within the limit. */
 #define REST_FACTOR 150
-#define LONGEST_REST (6 * SECOND)
+#define LONGEST_REST (9 * SECOND)
 
 int session_open(struct session *session, struct tracer *tracer,
 		 const struct session_options *options)
