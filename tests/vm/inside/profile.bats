@@ -9,6 +9,7 @@ load ../../lib/oci
 	RUNTIME=(crun --root "$PWD/crun")
 	sandgauge profile "$OUT" -o profile.json --verify -- "${RUNTIME[@]}" run --bundle bundle "$NAME"
 	# podman starts a container in two steps, and crun waits between them under the filter.
+	# shellcheck disable=SC2016 # for gojq
 	gojq --slurpfile profile profile.json '.linux.seccomp = $profile[0]' bundle/config.json >changed.json
 	"${RUNTIME[@]}" create --bundle bundle --config "$PWD/changed.json" "$NAME" </dev/null >out 3>&-
 	"${RUNTIME[@]}" start "$NAME"
