@@ -9,6 +9,7 @@ setup_file() {
 
 teardown_file() {
 	stop_engines
+	umount --lazy /etc "$BATS_FILE_TMPDIR/state"
 }
 
 # row ENGINE 'OPTIONS' RULE...
@@ -41,7 +42,7 @@ row() {
 }
 
 @test "Docker: --network=host, and a token" {
-	row docker '--network=host --dns=192.0.2.2 --env=DECOY_TOKEN=decoy-value' secrets.env \
+	row docker '--network=host --cap-drop=NET_RAW --dns=192.0.2.2 --env=DECOY_TOKEN=decoy-value' secrets.env \
 		boundary.{shared-namespace,abstract-socket} network.{host-loopback,host-address,route-out,dns}
 	assert_verdicts caveats fails qualifies theft
 }
