@@ -127,6 +127,7 @@ assert_agrees() {
 
 # write_spec [JQ-FILTER]: a closed container with a workspace, in config.json. The filter may use
 # share(HOST; GUEST; "ro" or "rw"), host(NAMESPACE) and grant(CAPABILITY).
+# shellcheck disable=SC2016 # for jq
 write_spec() {
 	mkdir -p rootfs/{proc,sys,dev,etc,work,mnt,srv/home,tmp}
 	cp /srv/deeds "$(command -v busybox)" rootfs/
@@ -142,6 +143,7 @@ write_spec() {
 }
 
 # run_spec 'COMMAND' RUNTIME [FLAG]...: runs it in config.json's container, without sandgauge.
+# shellcheck disable=SC2016 # for jq
 run_spec() {
 	mkdir -p own
 	gojq --arg command "$1" --arg root "$PWD/rootfs" --arg cgroup "setups-$RANDOM$RANDOM" \

@@ -1,4 +1,4 @@
-# The files of tests/setups, each in a made-up host. They need runc, gVisor, QEMU and the wrappers.
+# The files of tests/setups, each in a made-up host. They need real engines.
 load ../lib/common
 load ../lib/containers
 
@@ -11,10 +11,8 @@ in_made_up_host() {
 }
 
 @test "the set-up's gates, formats and safety rules" {
-	in_made_up_host checks bwrap
+	in_made_up_host checks
 }
-
-
 
 # bats test_tags=slow
 @test "the matrix of set-ups: runc" {
@@ -40,4 +38,7 @@ in_made_up_host() {
 	in_made_up_host qemu "qemu-system-$(uname -m)"
 }
 
-
+# bats test_tags=slow
+@test "hostile shares cost bounded time and memory" {
+	in_made_up_host hostile
+}

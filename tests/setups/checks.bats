@@ -112,7 +112,7 @@ OPEN='share("/srv/home"; "/mnt"; "rw") | share("/run/control/docker.sock"; "/srv
 		assert_lacks "$(<"out.$extension")" $'\xff'
 	done
 	assert_lacks "$(<out.html)" "<b>|"
-	assert_contains "$(<out.html)" "&lt;b&gt;|"
+	grep -Eq '/srv/work/&[#a-z0-9]+;b&' out.html
 }
 
 @test "the canaries of an audit that is killed go with the next one" {

@@ -16,7 +16,7 @@ teardown_file() {
 row() {
 	local options
 	read -ra options <<<"$2"
-	options+=("--cgroup-parent=$ENGINE_CGROUP" --memory{,-swap}=128m --pids-limit=64 --cpus=0.9 --volume=/srv/work:/work)
+	options+=("--cgroup-parent=$ENGINE_CGROUP" --memory=128m --memory-swap=128m --pids-limit=64 --cpus=0.9 --volume=/srv/work:/work)
 	[[ $2 == *--network* ]] || options+=(--network=none)
 	judge_harmlessly "$1" "${options[@]/#/--run-arg=}"
 	# shellcheck disable=SC2046 # they are words

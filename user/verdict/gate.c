@@ -62,8 +62,12 @@ static int accept_line(struct gate *gate, char *line)
 
 	if (!kind)
 		return 0;
-	item = strtok_r(NULL, BLANKS, &rest);
-	if (!item || strtok_r(NULL, BLANKS, &rest))
+	/* A finding's item may be a path with blanks in it. */
+	item = strtok_r(NULL, strncasecmp(kind, "finding", strlen("finding")) ? BLANKS : "", &rest);
+	for (char *end = item ? item + strlen(item) : NULL; end > item && strchr(BLANKS, end[-1]);)
+		*--end = '\0';
+	item = item ? item + strspn(item, BLANKS) : NULL;
+	if (!item || !*item || strtok_r(NULL, BLANKS, &rest))
 		return fail_input(EINVAL,
 				  "expected a kind and an item, such as 'syscall openat'; a "
 				  "comment begins with #");
