@@ -43,7 +43,7 @@ static bool option_is_on(const char *list, const char *key)
 /* The value of the flag at `word`: after its "=", or the next word. NULL if it is another flag. */
 static const char *flag_value(const string_list *words, char *const *word, const char *flag)
 {
-	const char *name = *word + strspn(*word, "-");
+	const char *name = *word ? *word + strspn(*word, "-") : NULL;
 	size_t length = strlen(flag);
 
 	if (name == *word || strncmp(name, flag, length) != 0)
