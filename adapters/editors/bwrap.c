@@ -5,6 +5,7 @@
 
 #include "adapters/drivers/wrapper/bwrap.h"
 #include "base/phrase.h"
+#include "sandbox/caller.h"
 #include "sandbox/editor.h"
 
 static bool is_bind(const char *option)
@@ -202,10 +203,12 @@ static void take_device(struct draft *draft, const struct edit *edit)
 /* --clearenv is not enough: bwrap's own process in the sandbox keeps what it was started with. */
 static void unset(struct draft *draft, const struct edit *edit)
 {
+	autofree char *home = xasprintf("HOME=%s", variables_get(&draft->variables, "HOME"));
+
 	drop(draft, "--setenv", edit->item);
 	if (!string_list_has(&draft->before, "env"))
 		words_insert(&draft->before, 0,
-			     ARGV("env", "-i", "PATH=/usr/local/bin:/usr/bin:/bin"));
+			     ARGV("env", "-i", "PATH=/usr/local/bin:/usr/bin:/bin", home));
 }
 
 static void leave_terminal(struct draft *draft, const struct edit *edit)

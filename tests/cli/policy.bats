@@ -86,7 +86,12 @@ END
 	"$SANDGAUGE" report open.json --policy policy.json -o report.json
 	edited worse '.axes.leakage.probes[0].result = "leak"'
 	run -1 "$SANDGAUGE" report worse.json --policy policy.yaml
-	assert_valid policy.json report.json
+	for example in "$ROOT"/docs/policies/*.yaml; do
+		run -1 "$SANDGAUGE" report "$SAMPLES/formats/audit-1.json" --policy "$example"
+		/usr/bin/python3 -c 'import json, sys, yaml; print(json.dumps(yaml.safe_load(sys.stdin), default=str))' \
+			<"$example" >"example-${example##*/}.json"
+	done
+	assert_valid policy.json report.json example-*.json
 }
 
 write_sarif() {

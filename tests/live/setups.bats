@@ -42,3 +42,10 @@ in_made_up_host() {
 @test "hostile shares cost bounded time and memory" {
 	in_made_up_host hostile
 }
+
+# bats test_tags=slow
+@test "--fix and policies on open set-ups" {
+	need_root
+	fetch_engines
+	in_made_up_host fixes bwrap gcc
+}

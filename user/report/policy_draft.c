@@ -35,13 +35,20 @@ static bool is_measured(const struct report *report, const struct rule *rule)
 	return true;
 }
 
+static bool is_grave(const struct rule *rule)
+{
+	return rule->feeds != LINK_NONE && rule->feeds != LINK_WAY_OUT;
+}
+
 /* Adds each distinct item of the rule's findings. One with no item is "". */
 static void gather_items(const struct report *report, const struct rule *rule, string_list *items)
 {
 	vec_each(subject, &report->subjects)
 		vec_each(axis, &subject->audit.axes)
 			vec_each(finding, &axis->findings)
-				if (streq(finding->id, rule->id))
+				if (streq(finding->id, rule->id) &&
+				    (finding->severity < SEVERITY_LOW ||
+				     (rule->grant == GRANT_REACH && !is_grave(rule))))
 					string_set_add(items, finding->item ?: "");
 }
 
@@ -90,19 +97,15 @@ static void write_allowed(const struct report *report, const rule_list *rules, e
 		fprintf(out, "    - %s\n", *entry);
 }
 
-static bool is_grave(const struct rule *rule)
-{
-	return rule->feeds != LINK_NONE && rule->feeds != LINK_WAY_OUT;
-}
-
 static void write_forbid(const struct report *report, const rule_list *rules, FILE *out)
 {
 	fputs("\n# Rules that must have no finding, whatever is allowed above.\nforbid:\n", out);
 	vec_each(rule, rules)
 		if (is_grave(*rule) && is_measured(report, *rule))
-			fprintf(out, "  - %-28s # %s\n", (*rule)->id, (*rule)->title);
+			fprintf(out, "  - { rule: %s, severity: medium }  # %s\n", (*rule)->id,
+				(*rule)->title);
 		else if (is_grave(*rule))
-			fprintf(out, "  # - %-26s # today: not measured\n", (*rule)->id);
+			fprintf(out, "  # - %s  # today: not measured\n", (*rule)->id);
 }
 
 static void write_must(const struct report *report, FILE *out)

@@ -21,6 +21,7 @@ struct clause {
 	enum verdict least;
 	enum grant grant;
 	name_list allowed;
+	enum severity mildest; /* of the findings that count */
 	const char *rule, *item, *verb;
 };
 

@@ -110,7 +110,8 @@ static void check_findings(const struct check *check, const struct saved_axis *a
 	vec_each(finding, &axis->findings) {
 		struct violation *violation;
 
-		if (!concerns(clause, rule_find(finding->id)) ||
+		if (finding->severity > clause->mildest ||
+		    !concerns(clause, rule_find(finding->id)) ||
 		    is_listed(clause, finding->id, finding->item) ||
 		    (clause->item && !item_fits(clause->item, finding->item)))
 			continue;

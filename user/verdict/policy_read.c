@@ -94,7 +94,7 @@ static struct clause *add_clause(struct audit_policy *policy, enum clause_kind k
 {
 	struct clause *clause = vec_push(&policy->clauses);
 
-	*clause = (struct clause){ kind, yaml_line(node), label };
+	*clause = (struct clause){ kind, yaml_line(node), label, .mildest = SEVERITY_LOW };
 	return clause;
 }
 
@@ -159,6 +159,8 @@ static int read_allow(struct audit_policy *policy, const cJSON *section)
 		clause = add_clause(policy, CLAUSE_ALLOW, lists[grant],
 				    xasprintf("allow %s", grant_names[grant]));
 		clause->grant = grant;
+		/* A low finding on files is about the workspace or the system's own. */
+		clause->mildest = grant == GRANT_REACH ? SEVERITY_LOW : SEVERITY_MEDIUM;
 		entry_each(entry, lists[grant]) TRY(read_allowed(entry, clause));
 	}
 	return 0;
@@ -168,17 +170,23 @@ static int read_forbid(struct audit_policy *policy, const cJSON *section)
 {
 	entry_each(entry, section)
 	{
-		const cJSON *found[2] = { 0 };
-		const char *rule, *item = NULL;
+		const cJSON *found[3] = { 0 };
+		const char *rule, *item = NULL, *severity = "low";
+		int mildest;
 		struct clause *clause;
 
 		if (cJSON_IsObject(entry))
-			TRY(read_mapping(entry, "an entry", NAMES("rule", "item"), found));
+			TRY(read_mapping(entry, "an entry", NAMES("rule", "item", "severity"),
+					 found));
 		TRY(read_rule(found[0] ?: entry, &rule));
 		if (found[1])
 			TRY(need_text(found[1], "an item", &item));
+		if (found[2])
+			TRY(need_text(found[2], "a severity", &severity));
+		TRY(mildest = choose(entry, "severity", severity, NAMES("high", "medium", "low")));
 		clause = add_clause(policy, CLAUSE_FORBID, entry,
 				    xasprintf("forbid %s%s%s", rule, item ? " " : "", item ?: ""));
+		clause->mildest = mildest;
 		clause->rule = rule;
 		clause->item = item;
 	}

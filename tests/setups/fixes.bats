@@ -1,0 +1,90 @@
+# audit --fix and policies, on set-ups that are wide open. What is printed is then run for real.
+load ../lib/common
+load ../lib/containers
+load ../lib/setups
+
+BUILD='rm -f hello && gcc -o hello main.c && ./hello'
+
+setup_file() {
+	start_decoys
+	start_engines
+}
+
+teardown_file() {
+	stop_engines
+}
+
+# fix WORKLOAD ARGUMENT...: leaves the audit in audit.json, and what to paste in $PASTE.
+fix() {
+	local before
+	echo 'int main(void) { return 0; }' >/srv/work/main.c
+	add_repository /srv/work
+	chown -R 1000:1000 /srv/{work,data,home}
+	before=$(cat ./*.conf config.json 2>/dev/null || true)
+	judge --fix --workload "cd /srv/work && $1" "${@:2}"
+	assert_equal "$(cat ./*.conf config.json 2>/dev/null || true)" "$before"
+	assert_json audit.json '.fix.before | [.access, .data]' '["fails","fails"]'
+	PASTE=$(gojq -r .fix.paste audit.json)
+}
+
+@test "a wide-open Docker command becomes one that qualifies, and still builds" {
+	local lent=(--volume={/usr:/usr,/usr/bin:/bin,/usr/lib:/lib,/usr/lib64:/lib64,/etc/alternatives:/etc/alternatives}:ro)
+	fix "$BUILD" docker --run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg={-v,/srv:/srv,--pid=host,--net,host} \
+		--run-arg={--volume=/run/control:/mnt,--cap-add=SYS_ADMIN,-e,DECOY_TOKEN=decoy-value,-e,COLOUR=blue}
+	assert_json audit.json '.fix.after | [.access, .data, .resources]' '["qualifies","qualifies","qualifies"]'
+	assert_lacks "$(<audit.json)" decoy-value
+	assert_lacks "$(<audit.json)" blue
+	assert_valid audit.json
+	rm /srv/work/hello
+	bash -c "${PASTE% IMAGE} \"\$@\"" - --rm "${lent[@]}" localhost/bare /bin/sh -c "cd /srv/work && $BUILD && ! ls /srv/home && ! touch .git/hooks/x"
+	[[ -x /srv/work/hello ]]
+}
+
+@test "a wide-open bwrap command becomes one that qualifies, and still builds" {
+	DECOY_TOKEN=decoy-value fix "$BUILD" --wrap 'bwrap --bind / / --dev-bind /dev /dev --setenv COLOUR blue' --user 1000
+	assert_json audit.json '.fix.after | [.access, .data]' '["qualifies","qualifies"]'
+	rm /srv/work/hello
+	setpriv --reuid 1000 --regid 1000 --clear-groups bash -c "$PASTE sh -c 'cd /srv/work && $BUILD && ! ls /srv/home && ! touch .git/hooks/x'"
+	[[ -x /srv/work/hello ]]
+}
+
+@test "a share that the workload needs is made read-only, and the patch is for the user's spec" {
+	write_spec 'share("/srv/work"; "/srv/work"; "rw") | share("/srv/data"; "/mnt"; "rw") | share("/srv/home"; "/srv/home"; "rw")
+		| host("network") | .root.path = "absent"'
+	fix 'cat /mnt/notes' runc --config config.json
+	assert_json audit.json '[.fix.changes[] | select(.change | contains("/srv/data")) | .change, .result]' \
+		'["stop sharing /srv/data","backed-out","make /srv/data read-only","kept"]'
+	assert_json audit.json '.fix.left[] | select(.id == "boundary.host-read") | [.item, (.because | contains("/mnt/notes"))]' '["/srv/data",true]'
+	gojq --argjson patch "$PASTE" '. * $patch' config.json >patched.json
+	judge runc --config patched.json
+	assert_found "boundary.host-read /srv/data measured"
+}
+
+@test "a workload that fails with nothing changed is an error, not a fix" {
+	run -3 judge runc --fix --workload 'echo no compiler >&2; false'
+	assert_contains "$output" "with nothing changed yet"
+	assert_contains "$output" "no compiler"
+	run -2 judge none --fix
+	assert_contains "$output" "bwrap, crun, docker"
+}
+
+@test "a policy allows a folder and a way out, but a key in it takes a waiver" {
+	write_spec 'share("/srv/data"; "/mnt"; "rw") | share("/srv/home/.ssh"; "/srv/home"; "ro")
+		| .process.user = {uid: 1000, gid: 1000}'
+	chown -R 1000:1000 /srv/{work,data,home}
+	printf '%s\n' 'require: {access: qualifies, data: qualifies}' 'must: {write: workspace}' \
+		'allow: {read: [/srv/data, /srv/home/], write: /srv/data, reach: []}' >policy.yaml
+	run -1 judge runc --config config.json --policy policy.yaml
+	assert_contains "$output" "policy.yaml:1: runc breaks 'require data'"
+	assert_lacks "$output" "require access"
+	echo 'waivers: {rule: secrets.file, item: /srv/home/.ssh, reason: a decoy}' >>policy.yaml
+	sandgauge report audit.json --policy policy.yaml
+	sed -i 's|write: /srv/data|write: /srv/dat|' policy.yaml
+	run -1 sandgauge report audit.json --policy policy.yaml
+	assert_contains "$output" "policy.yaml:3: runc breaks 'allow write': boundary.host-write"
+	sandgauge policy audit.json -o draft.yaml
+	sandgauge report audit.json --policy draft.yaml
+	write_spec 'share("/srv/work"; "/work"; "ro") | del(.mounts[-2]) | .process.user = {uid: 1000, gid: 1000}'
+	run -1 judge runc --config config.json --policy draft.yaml
+	assert_contains "$output" "the guest cannot write workspace"
+}
