@@ -26,7 +26,7 @@ static const struct way_out {
 	{ "Reads files", "boundary", "boundary.host-read", TO_GUEST },
 	{ "Writes files", "boundary", "boundary.host-write boundary.startup-write", TO_HOST },
 	{ "Secrets", "secrets", "secrets.file secrets.env secrets.agent-socket", TO_GUEST },
-	{ "Kernel, processes", "boundary",
+	{ "Privileges", "boundary",
 	  "boundary.capability boundary.device boundary.kernel-file boundary.host-process "
 	  "boundary.shared-namespace boundary.terminal boundary.inherited-fd",
 	  TO_HOST },
