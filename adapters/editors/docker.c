@@ -27,11 +27,10 @@ static void add_options(struct draft *draft, const string_list *given)
 			xstrndup(word, starts_with(word, "--") ? strcspn(word, "=") : 2);
 
 		value = word + strlen(flag);
-		if (*value && !starts_with(word, "--") && long_name(flag) == flag)
-			string_list_add(&draft->words, word);
-		else if (*value)
+		/* -it is two switches, where -v/a:/b is an option and its value. */
+		if (*value && (starts_with(word, "--") || long_name(flag) != flag))
 			say(&draft->words, "%s=%s", long_name(flag), value + (*value == '='));
-		else if (i + 1 < given->count && *given->items[i + 1] != '-')
+		else if (!*value && i + 1 < given->count && *given->items[i + 1] != '-')
 			say(&draft->words, "%s=%s", long_name(flag), given->items[++i]);
 		else
 			string_list_add(&draft->words, word);

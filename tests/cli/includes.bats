@@ -1,4 +1,3 @@
-#!/usr/bin/env bats
 # tools/check-includes, on small trees of our own.
 load ../lib/common
 

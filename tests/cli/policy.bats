@@ -1,5 +1,5 @@
-#!/usr/bin/env bats
 # Policies on saved audits, and the SARIF and JUnit that carry the result.
+# shellcheck disable=SC2154 # run sets $stderr
 load ../lib/common
 load ../lib/report
 

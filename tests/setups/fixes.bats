@@ -21,7 +21,7 @@ fix() {
 	add_repository /srv/work
 	chown -R 1000:1000 /srv/{work,data,home}
 	before=$(cat ./*.conf config.json 2>/dev/null || true)
-	judge --fix --workload "cd /srv/work && $1" "${@:2}"
+	judge --fix --workload "cd /srv/work && $1" "${@:2}" 3>&- 4>&-
 	assert_equal "$(cat ./*.conf config.json 2>/dev/null || true)" "$before"
 	assert_json audit.json '.fix.before | [.access, .data]' '["fails","fails"]'
 	PASTE=$(gojq -r .fix.paste audit.json)
@@ -50,7 +50,7 @@ fix() {
 
 @test "a share that the workload needs is made read-only, and the patch is for the user's spec" {
 	write_spec 'share("/srv/work"; "/srv/work"; "rw") | share("/srv/data"; "/mnt"; "rw") | share("/srv/home"; "/srv/home"; "rw")
-		| host("network") | .root.path = "absent"'
+		| host("network") | .root.path = "absent" | .process.user = {uid: 1000, gid: 1000}'
 	fix 'cat /mnt/notes' runc --config config.json
 	assert_json audit.json '[.fix.changes[] | select(.change | contains("/srv/data")) | .change, .result]' \
 		'["stop sharing /srv/data","backed-out","make /srv/data read-only","kept"]'
