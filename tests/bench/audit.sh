@@ -12,7 +12,7 @@ measure() {
 	: >"$scratch/runs"
 	for ((run = 0; run < $2; run++)); do
 		began=$(date +%s.%N)
-		"$sandgauge" audit "$1" -o "$scratch/audit.json" 2>"$scratch/error" || return
+		"$(dirname "$0")/../lib/made-up-host" "$sandgauge" audit "$1" -o "$scratch/audit.json" 2>"$scratch/error" || return
 		ended=$(date +%s.%N)
 		jq -er "($ended - $began) as \$wall | ([.axes.surface.workloads | del(.startup)[] | .duration_s] | add) as \$work |
 			.timing | [\$wall, .start_s, \$work + 0, .stop_s, \$wall - .start_s - \$work - .stop_s] | @tsv" \

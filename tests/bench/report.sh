@@ -31,3 +31,10 @@ done
 measure "\`diff\` of two" none "$sandgauge" diff "$trace" "$trace"
 measure "\`jq .totals\`, which only parses it" none jq .totals "$trace"
 echo
+
+echo '### 1,000 audits of runc'
+echo
+"$root/tests/lib/made-up-host" "$sandgauge" audit runc -o "$work/audit.json"
+mapfile -t audits < <(yes "$work/audit.json" | head -1000)
+/usr/bin/time -f '%e s and %M KiB (at most 1,048,576)' "$sandgauge" report "${audits[@]}" -o "$work/out.html"
+echo

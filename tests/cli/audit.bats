@@ -64,7 +64,7 @@ start_layered() {
 
 @test "audit: a run directory that another user can write is not trusted" {
 	mkdir -m 777 "$SANDGAUGE_RUN_DIR/sandgauge-$EUID"
-	run -3 sandgauge audit none
+	run -3 sandgauge audit none --axes stackability
 	assert_contains "$output" "can be written by another user"
 	rmdir "$SANDGAUGE_RUN_DIR/sandgauge-$EUID"
 }

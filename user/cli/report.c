@@ -64,9 +64,9 @@ static const struct command report_command = {
 	.usage = "[DOC.json...] [--paper] [--policy FILE] [--format FORMAT]",
 	.description =
 		"Reads saved audits, traces and seccomp documents; it needs no root. For audits it\n"
-		"gives a verdict on each of four questions (escape, recon, hardening, patching)\n"
-		"with its reason, what to do next, each axis side by side, and a portrait of each\n"
-		"subject. There is no overall score. The HTML report is one file with no scripts.",
+		"gives a verdict on each question about the set-up and the engine, with its reason,\n"
+		"what to do next, each axis side by side, and a portrait of each subject. There is\n"
+		"no overall score. The HTML report is one file with no scripts.",
 	.examples = "# Compare two audited engines\n"
 		    "sandgauge report runc.json gvisor.json\n"
 		    "# The same as a web page, beside the paper's products\n"

@@ -59,13 +59,12 @@ static void qualify(const struct saved_audit *audit, ground_list *grounds)
 
 static void describe_fuzzing(const struct saved_audit *audit, string_list *text)
 {
-	static const char *const tiers[] = {
-		"Upstream fuzzes it continuously, in public.",
-		"Upstream has a fuzzing harness, but no public dashboard.",
-		"Upstream has no fuzzer.",
-	};
+	int64_t tier = tier_of(audit);
 
-	say(text, "%s", tiers[tier_of(audit) - 1]);
+	say(text, "Upstream %s.",
+	    tier == 1	? "fuzzes it continuously, in public"
+	    : tier == 2 ? "has a fuzzing harness, but no public dashboard"
+			: "has no fuzzer");
 }
 
 static char *assume_bugs(const struct saved_audit *audit)
@@ -95,9 +94,11 @@ static const struct remark_rule readings[] = {
 
 static struct figure read_tier(const struct saved_audit *audit)
 {
-	static const char *const tiers[] = { "continuous", "a harness", "no fuzzer" };
+	int64_t tier = tier_of(audit);
 
-	return (struct figure){ tier_of(audit), xstrdup(tiers[tier_of(audit) - 1]) };
+	return (struct figure){ tier, xstrdup(tier == 1	  ? "continuous"
+					      : tier == 2 ? "a harness"
+							  : "no fuzzer") };
 }
 
 static const struct metric metrics[] = {
