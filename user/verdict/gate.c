@@ -56,18 +56,33 @@ static int accept_one(struct gate *gate, const char *kind_name, const char *item
 	return 0;
 }
 
+/* A change shows a path's blanks and # as _. After a path, a comment needs a blank before it. */
+static void respell_path(char *line)
+{
+	char *at = strstr(line, ":/");
+
+	if (!at || at > strchrnul(line, '#'))
+		return;
+	for (; *at; at++) {
+		size_t blanks = strspn(at, BLANKS);
+
+		if (blanks && (!at[blanks] || at[blanks] == '#'))
+			return;
+		if (*at == ' ' || *at == '#')
+			*at = '_';
+	}
+}
+
 static int accept_line(struct gate *gate, char *line)
 {
-	char *rest, *kind = strtok_r(strsep(&line, "#"), BLANKS, &rest), *item;
+	char *rest, *kind, *item;
 
+	respell_path(line);
+	kind = strtok_r(strsep(&line, "#"), BLANKS, &rest);
 	if (!kind)
 		return 0;
-	/* A finding's item may be a path with blanks in it. */
-	item = strtok_r(NULL, strncasecmp(kind, "finding", strlen("finding")) ? BLANKS : "", &rest);
-	for (char *end = item ? item + strlen(item) : NULL; end > item && strchr(BLANKS, end[-1]);)
-		*--end = '\0';
-	item = item ? item + strspn(item, BLANKS) : NULL;
-	if (!item || !*item || strtok_r(NULL, BLANKS, &rest))
+	item = strtok_r(NULL, BLANKS, &rest);
+	if (!item || strtok_r(NULL, BLANKS, &rest))
 		return fail_input(EINVAL,
 				  "expected a kind and an item, such as 'syscall openat'; a "
 				  "comment begins with #");
