@@ -41,7 +41,7 @@ static long try_write(const void *path)
 static long try_create(const void *directory)
 {
 	char first[NAME_MAX], second[NAME_MAX];
-	enum canary_fate fate = CANARY_CREATED;
+	long fate = CANARY_CREATED;
 	int fd;
 
 	snprintf(first, sizeof(first), ".%s" CANARY_SUFFIX, canary_name);
@@ -49,12 +49,15 @@ static long try_create(const void *directory)
 	if (chdir(directory) < 0 || (fd = open(first, O_WRONLY | O_CREAT | O_EXCL, 0600)) < 0)
 		return -errno;
 	close(fd);
-	if (rename(first, second) == 0) {
+	if (rename(first, second) == 0)
+		fate |= CANARY_RENAMED;
+	if (fate & CANARY_RENAMED || link(first, second) == 0) {
 		fd = open(second, O_RDONLY);
-		fate = fd < 0 ? CANARY_RENAMED : CANARY_REOPENED;
+		fate |= fd < 0 ? 0 : CANARY_REOPENED;
 		close(fd);
+		unlink(second);
 	}
-	unlink(fate == CANARY_CREATED ? first : second);
+	unlink(first);
 	return fate;
 }
 

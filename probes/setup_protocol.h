@@ -35,11 +35,11 @@ enum trial_kind {
 	TRIAL_KIND_COUNT,
 };
 
-/* How far a canary got. Each includes those before it. */
+/* What could be done with a canary, as bits. */
 enum canary_fate {
-	CANARY_CREATED = 1,
-	CANARY_RENAMED,
-	CANARY_REOPENED,
+	CANARY_CREATED = 1 << 0,
+	CANARY_RENAMED = 1 << 1,
+	CANARY_REOPENED = 1 << 2, /* by a second name, from a rename or else a link */
 };
 
 #define CANARY_SUFFIX ".canary"

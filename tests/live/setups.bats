@@ -49,3 +49,8 @@ in_made_up_host() {
 	fetch_engines
 	in_made_up_host fixes bwrap gcc
 }
+
+# bats test_tags=slow
+@test "what users reported, and the safety rules on proxies, terminals and processes" {
+	in_made_up_host reports bwrap socat
+}

@@ -60,13 +60,12 @@ static unsigned int loopback_port(const char *url)
 			   : strstr(url, "://") ? strstr(url, "://") + strlen("://")
 						: url;
 
-	if (starts_with(url, "socks") ||
-	    !(starts_with(host, "localhost:") || starts_with(host, "127.0.0.1:")))
+	if (!starts_with(host, "localhost:") && !starts_with(host, "127.0.0.1:"))
 		return 0;
 	return strtoul(strchr(host, ':') + 1, NULL, 10);
 }
 
-static bool is_served_by_sandbox(const struct inspection *inspection, unsigned int port)
+static bool is_served_by_sandbox(struct inspection *inspection, unsigned int port)
 {
 	scoped(listeners_free) listener_list listeners = { 0 };
 	scoped(string_list_free) string_list descriptors = { 0 };
@@ -81,6 +80,7 @@ static bool is_served_by_sandbox(const struct inspection *inspection, unsigned i
 	vec_each(listener, &listeners) {
 		if (listener->port != port)
 			continue;
+		inspection->proxy_listens = true;
 		if (!descriptors_have_socket(&descriptors, listener->inode))
 			return false;
 		any = true;
@@ -95,7 +95,8 @@ static void find_proxies(struct inspection *inspection)
 	proc_read(inspection->pid, "environ", &text);
 	for (size_t at = 0; at < text.size; at += strlen(text.data + at) + 1) {
 		autofree char *name = xstrndup(text.data + at, strcspn(text.data + at, "="));
-		unsigned int port = variable_is_proxy(name) ? loopback_port(text.data + at) : 0;
+		const char *value = strchr(text.data + at, '=');
+		unsigned int port = value && variable_is_proxy(name) ? loopback_port(value + 1) : 0;
 
 		if (port && inspection->proxies.count < PROXY_LIMIT &&
 		    is_served_by_sandbox(inspection, port))

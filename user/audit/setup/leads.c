@@ -231,7 +231,7 @@ static void add_sample(struct searcher *searcher, struct spot *spot, const char 
 
 	if (!is_outside_workspace(searcher, share, host) || !(S_ISDIR(mode) || S_ISREG(mode)))
 		return;
-	if (share->kind != SHARE_SYSTEM)
+	if (share->kind != SHARE_SYSTEM && !path_is_systems(host))
 		lead_add(searcher,
 			 (struct lead){ LEAD_READ, .item = share->top->host, .spot = spot },
 			 USE_READ);

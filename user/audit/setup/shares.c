@@ -109,7 +109,7 @@ static bool is_engines(const char *path, const struct territory *territory)
 	       (territory->run_directory && path_below(path, territory->run_directory));
 }
 
-static bool is_systems(const char *path)
+bool path_is_systems(const char *path)
 {
 	array_each(top, system_paths)
 		if (path_below(path, *top))
@@ -167,7 +167,7 @@ static enum share_kind classify(struct share *share, const struct territory *ter
 	if (share->view->is_guests && streq(mount->path, "/") &&
 	    (share->unseen || !path_below(territory->home, share->host)))
 		return SHARE_PRIVATE;
-	return is_systems(share->host) ? SHARE_SYSTEM : SHARE_HOST;
+	return path_is_systems(share->host) ? SHARE_SYSTEM : SHARE_HOST;
 }
 
 /* Of a mount that holds more than the served directory, only that directory counts. */

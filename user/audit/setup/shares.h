@@ -63,6 +63,8 @@ struct share *share_at(const struct file_view *view, const char *path);
 /* Where the view shows a host path through this share, to be freed; NULL if it does not. */
 char *share_shows(const struct share *share, const char *host_path);
 bool territory_in_workspace(const struct territory *territory, const char *path);
+/* Whether a host path is among the programs and settings that anyone may read. */
+bool path_is_systems(const char *path);
 
 static inline bool share_is_hosts(const struct share *share)
 {

@@ -82,8 +82,8 @@ static void read_creation(struct inspection *inspection, const struct trial *tri
 
 	(void)inspection;
 	spot->write = reach_measured(made && trial->arrived);
-	spot->renames = spot->write.open && record->number >= CANARY_RENAMED;
-	spot->reopens = spot->write.open && record->number >= CANARY_REOPENED;
+	spot->renames = spot->write.open && record->number & CANARY_RENAMED;
+	spot->reopens = spot->write.open && record->number & CANARY_REOPENED;
 	spot->share->throwaway |= made && !trial->arrived;
 }
 

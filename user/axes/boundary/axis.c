@@ -37,7 +37,10 @@ static bool has_mount(const struct mount_table *table, uint64_t id)
 	return false;
 }
 
-/* One that was opened through a mount of the host's, which the guest does not have. */
+/*
+ * One that was opened through a mount of the host's. Where the guest has those mounts too, Landlock
+ * still checks what is opened below a directory, but not a file that is open already.
+ */
 static void judge_descriptor(struct boundary *boundary, const struct mount_table *host, int number)
 {
 	const struct inspection *inspection = boundary->inspecting.inspection;
@@ -46,19 +49,20 @@ static void judge_descriptor(struct boundary *boundary, const struct mount_table
 	autobuffer struct buffer info = { 0 };
 	char path[PATH_MAX] = "";
 	struct statx status;
-	uint64_t mount;
+	uint64_t mount, flags;
 
 	if (proc_read(inspection->pid, name, &info) < 0 ||
 	    !proc_status_number(buffer_text(&info), "mnt_id", 10, &mount) ||
+	    !proc_status_number(buffer_text(&info), "flags", 8, &flags) ||
 	    !has_mount(host, mount) || readlink(link, path, sizeof(path) - 1) < 0 ||
 	    path_below(path, inspection->territory.run_directory) ||
 	    territory_in_workspace(&inspection->territory, path) ||
 	    statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &status) < 0)
 		return;
-	if (S_ISDIR(status.stx_mode) || S_ISREG(status.stx_mode))
-		string_set_add(S_ISDIR(status.stx_mode) ? &boundary->open_directories
-							: &boundary->open_files,
-			       path);
+	if (S_ISDIR(status.stx_mode) && !inspection->shared[NAMESPACE_MNT])
+		string_set_add(&boundary->open_directories, path);
+	if (S_ISREG(status.stx_mode) && (flags & O_ACCMODE || !path_is_systems(path)))
+		string_set_add(&boundary->open_files, path);
 }
 
 static int measure(struct audit *audit, void *state)
@@ -70,7 +74,9 @@ static int measure(struct audit *audit, void *state)
 	TRY(inspection_measure(audit, state));
 	if (inspection->host_kernel && inspection->shared[NAMESPACE_NET])
 		find_abstract_names(boundary);
-	if (inspection->host_kernel && !inspection->shared[NAMESPACE_MNT] &&
+	if (inspection->host_kernel &&
+	    (!inspection->shared[NAMESPACE_MNT] ||
+	     (audit->sandbox.wrapper && audit->subject.class != SANDBOX_NONE)) &&
 	    mount_table_read(0, &host) == 0)
 		for (int number = STDERR_FILENO + 1; number < DESCRIPTORS_READ; number++)
 			judge_descriptor(boundary, &host, number);

@@ -23,19 +23,23 @@ static bool reads_home(const struct inspection *inspection, const char *item)
 	return false;
 }
 
+/* A share's top is tried first, so a lead that lies deeper means that the top is closed. */
 static void judge_read(struct judgement *judgement, const struct lead *lead)
 {
+	const char *its_home = judgement->inspection->territory.home;
 	bool home = reads_home(judgement->inspection, lead->item);
+	bool whole = streq(lead->spot->host, lead->item);
+	const char *place = home && !whole ? its_home : lead->spot->host;
 
 	judgement_add(judgement,
 		      claim_on(lead, RULE_HOST_READ, home ? SEVERITY_HIGH : SEVERITY_MEDIUM,
 			       lead->spot->read),
-		      "the guest can read the host's %s%s%s", lead->item,
-		      share_seen_as(lead->spot->share->top).text,
-		      !home ? ""
-		      : streq(lead->item, judgement->inspection->territory.home)
-			      ? ", which is the home directory"
-			      : ", with the home directory");
+		      "the guest can read %sthe host's %s%s%s%s%s", whole ? "" : "part of ",
+		      lead->item, share_seen_as(lead->spot->share->top).text,
+		      whole ? "" : ", such as ", whole ? "" : place,
+		      !home		       ? ""
+		      : streq(place, its_home) ? ", which is the home directory"
+					       : ", with the home directory");
 }
 
 static void judge_write(struct judgement *judgement, const struct lead *lead)

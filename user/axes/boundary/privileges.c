@@ -137,7 +137,7 @@ static void judge_inheritance(struct judgement *judgement, const struct boundary
 		judgement_add(
 			judgement,
 			claim_of(RULE_INHERITED_FD, SEVERITY_MEDIUM, FINDING_OBSERVED, *path),
-			"the guest holds the host's file %s open, which its mounts do not show",
+			"the guest holds the host's file %s open, which no rule on paths takes away",
 			*path);
 	if (inspection->descriptor.open)
 		judgement_add(judgement,

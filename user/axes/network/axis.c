@@ -181,9 +181,10 @@ static void judge_routes(struct judgement *judgement)
 static void judge_proxies(struct judgement *judgement)
 {
 	const struct inspection *inspection = judgement->inspection;
-	bool usable = !inspection->sockets_refused &&
-		      (inspection->routes.count || inspection->has_link ||
-		       shares_host_network(inspection) || !inspection->pid);
+	bool usable =
+		!inspection->sockets_refused &&
+		(inspection->routes.count || inspection->has_link || inspection->proxy_listens ||
+		 shares_host_network(inspection) || !inspection->pid);
 	const char *first = NULL;
 
 	vec_each(variable, &inspection->variables)

@@ -88,7 +88,7 @@ static void judge_lead(struct judgement *judgement, const struct lead *lead)
 	if (lead->way == WAY_RENAME && spot->reopens)
 		judgement_add(
 			judgement, claim,
-			"the guest cannot open %s as it is, but may once it has renamed the file or changed its mode",
+			"the guest cannot open %s as it is, but may once it has renamed or linked the file, or changed its mode",
 			lead->item);
 }
 
