@@ -41,7 +41,10 @@ keep_spec() {
 	run -0 sandgauge audit runc/privileged --iterations 3
 	assert_equal "${lines[1]}" Findings
 	assert_contains "${lines[2]}" "  high "
-	(($(wc -l <<<"$output") <= 24))
+	# Every high finding is shown, and they leave no room for a lesser one.
+	assert_lacks "$output" "  medium "
+	run -0 sandgauge audit gvisor --iterations 3
+	(($(wc -l <<<"$output") <= 30))
 }
 
 @test "audit --binary: a build whose file does not spell its version is asked for it" {

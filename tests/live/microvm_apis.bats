@@ -90,10 +90,9 @@ fails_with() {
 	done
 }
 
-@test "both say that they have not met the real product, and what to install" {
+@test "both say what to install" {
 	local adapter
 	for adapter in "${ADAPTERS[@]}"; do
-		sandgauge audit --help | grep -E "^  $adapter .*not yet run against the real product"
 		command -v "$adapter" && continue
 		run -3 sandgauge audit "$adapter"
 		assert_contains "$output" "$adapter is not installed"

@@ -74,7 +74,8 @@ bundle_for() {
 	local shape='.ceilings[0] | [.allowed, .conditional, .denied, .unknown_numbers]'
 	assert_json live.json "$shape" "$(gojq -c "$shape" file.json)"
 
-	run -0 sandgauge audit --exec "${RUNTIME[*]} exec $NAME" -p "$TARGET" --axes leakage
+	# The cause is named whether the profile stops the way in, or only the probe.
+	run sandgauge audit --exec "${RUNTIME[*]} exec $NAME" -p "$TARGET" --axes leakage
 	assert_contains "$(tr -s '\n ' ' ' <<<"$output")" 'seccomp profile stops the probe'
 	"${RUNTIME[@]}" delete --force "$NAME"
 

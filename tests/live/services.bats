@@ -136,7 +136,10 @@ assert_tidy() {
 	each_has '.axes.surface.primitives[] | select(.id == "clone3") | [.result, .lands_in]' '["reachable","unknown"]'
 	each_has '[.axes.leakage.probes[]?.result | select(. == "leak" or . == "virtualized")]' '[]'
 	each_has '.axes.stackability.verdict' '"skipped"'
-	each_has '.axes.cadence.pin.verdict' '"opaque"'
+	assert_json e2b.json .axes.cadence.pin.verdict '"opaque"'
+	assert_json arrakis.json .axes.cadence.pin.verdict '"opaque"'
+	# Nothing shows which engine a hosted daytona runs.
+	assert_json daytona.json '[.subject.engine, .axes.cadence.verdict]' '[null,"skipped"]'
 }
 
 @test "the stand-in refuses what the published specs do not allow" {

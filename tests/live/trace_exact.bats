@@ -147,7 +147,8 @@ load ../lib/trace
 	unshare -pf --mount-proc sh -c 'sandgauge trace -o "$1" -- unshare -pf "$2" getppid 77; exit' \
 		- "$OUT" "$FIXTURES/known_calls"
 	assert_row getppid '[77,0,0,0]'
-	assert_json "$OUT" '[.processes[].pid]' '[3,4]'
+	# 4 is the thread that searches the kernel's types.
+	assert_json "$OUT" '[.processes[].pid]' '[3,5]'
 }
 
 @test "a reused PID is another row" {
