@@ -214,6 +214,8 @@ programs_of_watch() {
 	start_target ticker=1 wait
 	mkfifo pipe
 	launch holder bash -c 'exec sleep infinity <>pipe'
+	# A pipe that nobody holds open forgets what was written to it.
+	wait_for 60 inside test "/proc/$(pid_of holder)/fd/0" -ef pipe
 	dd if=/dev/zero of=pipe bs=4096 oflag=nonblock conv=nocreat 8<>pipe 2>/dev/null || true
 	start_watch --json --interval 10ms --textfile out.prom -p "$(pid_of target)" -o pipe
 	launch over bash -c "exec sandgauge watch -d 10ms --textfile over.prom -p $(pid_of target) &>pipe"
