@@ -474,6 +474,21 @@ static void the_lead_names_a_subject_only_where_none_can_be_better(void **state)
 	}
 }
 
+static void a_takeover_leaves_no_question_on_the_set_up_qualifying(void **state)
+{
+	autoreport struct report report = { 0 };
+
+	add_audit(
+		&report,
+		"axes.boundary.findings=[{\"id\":\"boundary.control-socket\",\"severity\":\"high\"}]");
+	assert_int_equal(report.subjects.items->qualification.on[QUESTION_ACCESS].verdict,
+			 VERDICT_FAILS);
+	assert_int_equal(report.subjects.items->qualification.on[QUESTION_DATA].verdict,
+			 VERDICT_CAVEATS);
+	assert_int_equal(report.subjects.items->qualification.on[QUESTION_RESOURCES].verdict,
+			 VERDICT_CAVEATS);
+}
+
 static void names_are_clipped_between_characters(void **state)
 {
 	assert_string_equal(clipped("éééé", 4).text, "éééé");
@@ -496,6 +511,7 @@ int main(void)
 		cmocka_unit_test(every_rule_is_whole_and_named_after_its_axis),
 		cmocka_unit_test(primitives_count_only_where_they_are_reachable),
 		cmocka_unit_test(the_lead_names_a_subject_only_where_none_can_be_better),
+		cmocka_unit_test(a_takeover_leaves_no_question_on_the_set_up_qualifying),
 		cmocka_unit_test(names_are_clipped_between_characters),
 	};
 

@@ -2,7 +2,7 @@
 #include "verdict/narrative.h"
 #include "verdict/ordering.h"
 
-#define WORDINGS_SHOWN 3
+#define WORDINGS_SHOWN 2
 
 const enum tone verdict_tones[VERDICT_COUNT] = { TONE_BAD, TONE_DIM, TONE_WARN, TONE_GOOD };
 

@@ -11,7 +11,8 @@ static const struct scenario_type types[] = {
 	  SEVERITY_HIGH,
 	  { "The guest can take the host over through " },
 	  ".",
-	  1U << QUESTION_ACCESS | 1U << QUESTION_ESCAPE },
+	  1U << QUESTION_ACCESS | 1U << QUESTION_ESCAPE,
+	  1U << QUESTION_DATA | 1U << QUESTION_RESOURCES },
 	{ "persistence",
 	  "Persistence",
 	  { LINK_PERSISTENCE },
@@ -89,6 +90,15 @@ void scenarios_free(scenario_list *scenarios)
 	vec_free(scenarios);
 }
 
+/* A question that no axis speaks to must stay unknown. */
+static bool is_asked(const ground_list *grounds, enum question question)
+{
+	vec_each(ground, grounds)
+		if (ground->question == question)
+			return true;
+	return false;
+}
+
 void scenarios_add_grounds(const struct saved_audit *audit, ground_list *grounds)
 {
 	scoped(scenarios_free) scenario_list scenarios = { 0 };
@@ -99,6 +109,10 @@ void scenarios_add_grounds(const struct saved_audit *audit, ground_list *grounds
 			if (scenario->type->fails & 1U << question)
 				grounds_add(grounds, question, VERDICT_FAILS, -1, "%s",
 					    scenario->text);
+			else if (scenario->type->spoils & 1U << question &&
+				 is_asked(grounds, question))
+				grounds_add(grounds, question, VERDICT_CAVEATS, -1,
+					    "A guest that takes the host over can get round this.");
 }
 
 static void write_scenario(struct json_writer *json, const struct scenario *scenario)

@@ -12,7 +12,8 @@ struct scenario_type {
 	enum severity least;
 	/* The words before each link's items, and after the last. */
 	const char *words[SCENARIO_LINKS], *ending;
-	unsigned int fails; /* a bit for each question */
+	unsigned int fails;  /* a bit for each question */
+	unsigned int spoils; /* those that then have at best caveats */
 };
 
 struct scenario {
