@@ -55,6 +55,7 @@ fix() {
 	assert_json audit.json '[.fix.changes[] | select(.change | contains("/srv/data")) | .change, .result]' \
 		'["stop sharing /srv/data","backed-out","make /srv/data read-only","kept"]'
 	assert_json audit.json '.fix.left[] | select(.id == "boundary.host-read") | [.item, (.because | contains("/mnt/notes"))]' '["/srv/data",true]'
+	# shellcheck disable=SC2016 # for jq
 	gojq --argjson patch "$PASTE" '. * $patch' config.json >patched.json
 	judge runc --config patched.json
 	assert_found "boundary.host-read /srv/data measured"
