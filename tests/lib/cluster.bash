@@ -2,10 +2,12 @@
 # $SANDGAUGE_KUBERNETES names a directory with etcd, kube-apiserver, kube-controller-manager,
 # kube-scheduler, kubelet and kubectl. The node is a set of namespaces with no way out.
 
-# For setup_file.
+has_kubernetes() {
+	[[ -x ${SANDGAUGE_KUBERNETES:-}/kubelet ]]
+}
+
+# For setup_file, which cannot skip.
 start_cluster() {
-	[[ -x ${SANDGAUGE_KUBERNETES:-}/kubelet ]] ||
-		skip "SANDGAUGE_KUBERNETES does not name a directory with Kubernetes' programs and etcd"
 	need_root
 	need_program runc busybox ip openssl
 	local packages namespaces=(--net --uts --ipc)

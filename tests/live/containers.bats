@@ -157,7 +157,7 @@ KERNEL_VERSION='.axes.leakage.probes[] | select(.id == "kernel-version").result'
 	sandgauge seccomp --container box --json >seccomp.json
 	assert_json seccomp.json '[.threads[].pid, .union.unfiltered_threads]' "[$(container_pid docker box),0]"
 	sandgauge watch --container box --json --interval 100ms -d 300ms >watch.jsonl
-	assert_contains "$(<watch.jsonl)" '"name":"box","engine":"runc"'
+	assert_contains "$(<watch.jsonl)" '"name":"box","pod":null,"engine":"runc"'
 }
 
 runs_watched() {

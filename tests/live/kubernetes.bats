@@ -10,6 +10,7 @@ pod() {
 }
 
 setup_file() {
+	has_kubernetes || return 0
 	use_plain_build
 	start_cluster
 	cd "$CLUSTER" || return
@@ -32,6 +33,7 @@ teardown_file() {
 }
 
 setup() {
+	has_kubernetes || skip "SANDGAUGE_KUBERNETES does not name a directory with Kubernetes' programs and etcd"
 	cd "$BATS_TEST_TMPDIR" || return
 }
 

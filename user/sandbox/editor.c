@@ -14,10 +14,12 @@
 
 static const struct editor *find_editor(const char *name)
 {
+	const struct editor *found = NULL;
+
 	registry_each(editor, editors)
 		if (text_is_among(name, (*editor)->names))
-			return *editor;
-	return NULL;
+			found = *editor;
+	return found;
 }
 
 static int refuse(void)
@@ -26,7 +28,8 @@ static int refuse(void)
 	autofree char *list = NULL;
 
 	registry_each(editor, editors)
-		for (const char *const *name = (*editor)->names; *name; name++)
+		for (const char *const *name = *editor ? (*editor)->names : NULL; name && *name;
+		     name++)
 			string_set_add(&names, *name);
 	list = join(&names, ", ");
 	return fail_input(ENOTSUP,

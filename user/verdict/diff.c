@@ -7,7 +7,7 @@
 
 static bool is_measured(const struct saved_axis *axis)
 {
-	return axis_measured(axis) && !streq(axis->verdict, "skipped");
+	return axis && axis_measured(axis) && !streq(axis->verdict, "skipped");
 }
 
 static int compare_axis(struct diff *diff, const struct saved_audit *before,

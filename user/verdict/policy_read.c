@@ -70,9 +70,10 @@ static const cJSON *next_entry(const cJSON *list, const cJSON *entry)
 	return entry || cJSON_IsNull(list) ? NULL : list;
 }
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declared name. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a declared name. */
 #define entry_each(entry, list) \
 	for (const cJSON *entry = next_entry(list, NULL); entry; entry = next_entry(list, entry))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static int read_rule(const cJSON *node, const char **pattern)
 {

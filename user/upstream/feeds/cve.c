@@ -22,7 +22,7 @@ static bool product_is(const cJSON *product, const struct engine *engine)
 	const char *name = product_name(product);
 	autofree char *on_github = xasprintf("github.com/%s", name ?: "");
 
-	return (engine_by_name(name) == engine &&
+	return (name && engine_by_name(name) == engine &&
 		!(engine->shared_id && !strcasecmp(name, engine->id))) ||
 	       engine_by_url(name) == engine || engine_by_url(on_github) == engine ||
 	       engine_by_url(json_string(product, "repo")) == engine;
