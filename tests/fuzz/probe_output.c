@@ -33,8 +33,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	json.out = open_memstream(&text, &length);
 	json_open_object(&json, NULL);
+	json_open_object(&json, "surface");
 	surface_write(&surface, &json);
+	json_close_object(&json);
+	json_open_object(&json, "leakage");
 	leakage_write(&leakage, &json);
+	json_close_object(&json);
 	json_close_object(&json);
 	fclose(json.out);
 	check_document(text, length);
