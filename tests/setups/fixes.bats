@@ -12,6 +12,7 @@ setup_file() {
 
 teardown_file() {
 	stop_engines
+	umount --lazy /etc "$BATS_FILE_TMPDIR/state"
 }
 
 # fix WORKLOAD ARGUMENT...: leaves the audit in audit.json, and what to paste in $PASTE.
