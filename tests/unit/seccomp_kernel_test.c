@@ -265,7 +265,7 @@ static long expected_result(const struct call *call, uint32_t action)
 		return -ENOSYS;
 	if ((action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_ERRNO)
 		return -(long)(action & SECCOMP_RET_DATA);
-	return action == SECCOMP_RET_TRAP ? TRAPPED : NOT_RETURNED;
+	return (action & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_TRAP ? TRAPPED : NOT_RETURNED;
 }
 
 /* One call that should kill the child goes last. The others of that kind are not made. */
