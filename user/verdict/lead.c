@@ -26,7 +26,7 @@ static void tell_no_scenario(const struct report *report, string_list *lead)
 		    name_some(&unmeasured, 3).text);
 	else
 		say(lead,
-		    "Nothing in the set-up lets a guest take the host over, plant code on it or steal a secret.");
+		    "The set-up shows no way to take the host over, plant code on it or steal a secret, but an engine can have its own.");
 }
 
 /* The types stand in one table, the worst first. */
