@@ -59,12 +59,7 @@ static const cJSON *find_bind(const struct draft *draft, const char *guest_path)
 	json_each(mount, json_array(draft->settings, "mounts"))
 		if (path_below(guest_path, json_string(mount, "destination")))
 			found = mount;
-	if (!json_string(found, "source"))
-		return NULL;
-	return streq(json_string(found, "type"), "bind") || has_option(found, "bind") ||
-			       has_option(found, "rbind")
-		       ? found
-		       : NULL;
+	return json_string(found, "source") && oci_mount_is_bind(found) ? found : NULL;
 }
 
 static void keep_workspaces(struct draft *draft, const cJSON *bind)
@@ -210,8 +205,8 @@ static cJSON *merge_patch(const cJSON *old, const cJSON *new)
 
 	cJSON_ArrayForEach(member, new) {
 		const cJSON *earlier = json_member(old, member->string);
-		autofree char *before = earlier ? settings_text(earlier) : NULL,
-			      *after = settings_text(member);
+		autofree char *before = earlier ? oci_config_text(earlier) : NULL,
+			      *after = oci_config_text(member);
 
 		if (!streq(before, after))
 			cJSON_AddItemToObject(patch, member->string,
@@ -250,7 +245,7 @@ static int use(struct draft *draft, const char *directory, struct sandbox_option
 
 	anchor(list_at(copy, "root"), "path", base);
 	json_each(mount, json_array(copy, "mounts"))
-		if (has_option(mount, "bind") || has_option(mount, "rbind"))
+		if (oci_mount_is_bind(mount))
 			anchor((cJSON *)mount, "source", base);
 	text = oci_config_text(copy);
 	return draft_use_as_config(draft, directory, text, options);

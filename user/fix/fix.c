@@ -90,6 +90,13 @@ static void list_findings(struct fix_trial *trial)
 	}
 }
 
+static void trial_read(struct fix_trial *trial, const cJSON *document)
+{
+	saved_audit_read(document, false, &trial->audit);
+	qualification_make(&trial->audit, &trial->qualification);
+	list_findings(trial);
+}
+
 /* The set-up with the changes that were kept, and with the pending ones from `first` to before
  * `end`. */
 static int make_draft(const struct fixer *fixer, size_t first, size_t end, struct draft *draft)
@@ -118,9 +125,7 @@ static int audit_draft(struct fixer *fixer, struct draft *draft, struct fix_tria
 		TRY(adapter_find("wrap", &adapter));
 	TRY(audit_run(&fixer->settings, adapter, &options, &record));
 	TRY(audit_document_make(&record, &trial->document));
-	saved_audit_read(trial->document, false, &trial->audit);
-	qualification_make(&trial->audit, &trial->qualification);
-	list_findings(trial);
+	trial_read(trial, trial->document);
 	return 0;
 }
 
@@ -309,9 +314,7 @@ int fix_run(const struct audit_settings *settings, const struct planned_audit *p
 	drop_useless(&fixer);
 	if (!fix->paste) {
 		trial_clear(&fix->after);
-		saved_audit_read(fix->before.document, false, &fix->after.audit);
-		qualification_make(&fix->after.audit, &fix->after.qualification);
-		list_findings(&fix->after);
+		trial_read(&fix->after, fix->before.document);
 	}
 	return signals_received() ? fail_host(EINTR, "interrupted") : 0;
 }

@@ -5,7 +5,6 @@
 
 #include "base/environment.h"
 #include "base/file_write.h"
-#include "base/json_writer.h"
 #include "base/phrase.h"
 #include "base/string_set.h"
 #include "sandbox/caller.h"
@@ -172,16 +171,4 @@ int draft_use_as_config(struct draft *draft, const char *directory, const char *
 	options->config = draft->text = xasprintf("%s/settings", directory);
 	unlink(draft->text);
 	return file_create(draft->text, 0600, text, strlen(text));
-}
-
-char *settings_text(const cJSON *settings)
-{
-	char *text = NULL;
-	size_t size = 0;
-	FILE *stream = xopen_memstream(&text, &size);
-
-	json_put_tree(&(struct json_writer){ .out = stream }, NULL, settings);
-	fclose(stream);
-	text[size - 1] = '\0';
-	return text;
 }

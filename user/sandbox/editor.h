@@ -95,5 +95,3 @@ int draft_use_as_prefix(struct draft *draft, struct sandbox_options *options);
 /* Writes the text to a file in `directory`, and gives that as --config. */
 int draft_use_as_config(struct draft *draft, const char *directory, const char *text,
 			struct sandbox_options *options);
-/* To be freed. */
-char *settings_text(const cJSON *settings);

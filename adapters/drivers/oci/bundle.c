@@ -79,16 +79,6 @@ static char *resolve(const char *config_path, const char *path)
 	return realpath(joined, NULL);
 }
 
-static bool is_bind_mount(const cJSON *mount)
-{
-	const cJSON *option;
-
-	cJSON_ArrayForEach(option, json_array(mount, "options"))
-		if (streq(option->valuestring, "bind") || streq(option->valuestring, "rbind"))
-			return true;
-	return streq(json_string(mount, "type"), "bind");
-}
-
 static int anchor_bind_mounts(const char *config_path, cJSON *config)
 {
 	cJSON *mount;
@@ -97,7 +87,7 @@ static int anchor_bind_mounts(const char *config_path, cJSON *config)
 		const char *source = json_string(mount, "source");
 		autofree char *absolute = NULL;
 
-		if (!source || *source == '/' || !is_bind_mount(mount))
+		if (!source || *source == '/' || !oci_mount_is_bind(mount))
 			continue;
 		absolute = resolve(config_path, source);
 		if (!absolute)

@@ -258,3 +258,13 @@ const char *oci_hardened_profile(void)
 {
 	return hardened_seccomp;
 }
+
+bool oci_mount_is_bind(const cJSON *mount)
+{
+	const cJSON *option;
+
+	cJSON_ArrayForEach(option, json_array(mount, "options"))
+		if (streq(option->valuestring, "bind") || streq(option->valuestring, "rbind"))
+			return true;
+	return streq(json_string(mount, "type"), "bind");
+}

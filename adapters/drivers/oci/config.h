@@ -29,3 +29,5 @@ void oci_config_remove(cJSON *config, const char *path);
 char *oci_config_text(const cJSON *config);
 /* The seccomp profile of the hardened variant. */
 const char *oci_hardened_profile(void);
+/* By its type or by an option. */
+bool oci_mount_is_bind(const cJSON *mount);
