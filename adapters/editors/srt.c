@@ -88,7 +88,11 @@ static int use(struct draft *draft, const char *directory, struct sandbox_option
 {
 	autofree char *text = print(draft);
 
-	return draft_use_as_config(draft, directory, text, options);
+	TRY(draft_use_as_config(draft, directory, text, options));
+	/* Under sudo, srt runs as the caller. */
+	if (chown(options->config, draft->uid, (gid_t)-1) < 0)
+		return fail_host_errno("cannot hand the settings to srt's user");
+	return 0;
 }
 
 static const struct editor srt_editor = {

@@ -151,3 +151,12 @@ writes() {
 	sweep_run_directories
 	assert_project_untouched
 }
+
+@test "--fix gives srt settings that hide a key, also under sudo" {
+	need_agent_sandboxes
+	mkdir -p "$DEVELOPER/.ssh"
+	echo decoy >"$DEVELOPER/.ssh/id_ed25519"
+	wrapped srt --axes boundary,secrets --fix --workload true
+	assert_json "$DOC" '.fix.paste | fromjson.filesystem.denyRead' '["/home/developer/.ssh/id_ed25519"]'
+	assert_json "$DOC" '[.fix.changes[] | select(.result == "kept").closed[]]' '["secrets.file /home/developer/.ssh/id_ed25519"]'
+}

@@ -44,6 +44,7 @@ int draft_open(const struct adapter *adapter, const struct sandbox_options *opti
 
 	*draft = (struct draft){ .given = options, .workspaces = workspaces };
 	TRY(user_find(options->user, &user));
+	draft->uid = user.uid;
 	user_environment(&user, &draft->variables);
 	if (options->home ?: environment_value("SANDGAUGE_HOME"))
 		variables_set(&draft->variables, "HOME",

@@ -44,7 +44,8 @@ struct draft {
 	const struct sandbox_options *given;
 	const struct editor *editor;
 	const string_list *workspaces;
-	string_list variables; /* of whoever runs a wrapper */
+	uid_t uid;	       /* of whoever runs a wrapper */
+	string_list variables; /* theirs */
 	string_list before, words,
 		after;		    /* a command line: only `words` are the product's options */
 	cJSON *settings, *original; /* or a file of settings */
