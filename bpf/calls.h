@@ -202,8 +202,9 @@ static __always_inline bool has_prefix(const char *name, const char *prefix, int
 }
 
 /*
- * gVisor's systrap platform takes over guest calls with SECCOMP_RET_TRAP. Its stubs are forks,
- * never executed, of a filtered runsc.
+ * gVisor's systrap platform takes over guest calls with SECCOMP_RET_TRAP, and a stub waits for the
+ * Sentry in an exit_group that a listener answers. Its stubs are forks, never executed, of a
+ * filtered runsc.
  */
 static __always_inline bool is_gvisor_stub(struct task_struct *task)
 {
@@ -235,7 +236,7 @@ static __always_inline void count_unentered(struct thread_state *thread, long re
 	if (thread->phase == PHASE_BEFORE_EXEC)
 		return;
 	if (cut_short || is_emulated(task) || (task->ptrace && !task->seccomp.mode) ||
-	    (trapped && !killed && is_gvisor_stub(task)))
+	    ((trapped || nr == NATIVE_EXIT_GROUP) && !killed && is_gvisor_stub(task)))
 		outcome = OUTCOME_INTERCEPTED;
 	else if (task->seccomp.mode)
 		outcome = OUTCOME_DENIED;

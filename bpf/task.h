@@ -26,6 +26,7 @@
 #define TIF_32BIT 22
 #define NATIVE_ABI KEY_AARCH64
 #define NATIVE_IOCTL 29
+#define NATIVE_EXIT_GROUP 94
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 221)
 
 static __always_inline bool is_compat(struct task_struct *task)
@@ -80,6 +81,7 @@ static __always_inline bool is_unanswered(struct pt_regs *regs, long result)
 #define X32_SYSCALL_BIT 0x40000000
 #define NATIVE_ABI KEY_X86_64
 #define NATIVE_IOCTL 16
+#define NATIVE_EXIT_GROUP 231
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 59)
 
 static __always_inline bool is_compat(struct task_struct *task)

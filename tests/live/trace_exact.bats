@@ -258,12 +258,15 @@ load ../lib/trace
 	done
 }
 
-@test "traps are intercepted in a stand-in for a gVisor stub, and nowhere else" {
+@test "traps and the wait for the Sentry are intercepted in a stand-in for a gVisor stub, and nowhere else" {
 	trace_fixture known_denials trapping-stub
 	assert_row getppid '[25,0,25,0]'
+	assert_row exit_group '[2,1,1,0]'
 	cp "$FIXTURES/known_denials" runsc
 	FIXTURES=$PWD trace_fixture runsc trapping-stub
 	assert_row getppid '[25,0,0,25]'
+	assert_row exit_group '[2,1,0,1]'
+	assert_row getuid '[1,1,1,0]'
 }
 
 @test "attaching interrupts no wait" {
