@@ -363,9 +363,7 @@ int BPF_PROG(on_kvm_exit, __u32 reason, int error)
 	return 0;
 }
 
-/* User space attaches this to io_uring_submit_sqe on kernels that have that name. */
-SEC("tp_btf/io_uring_submit_req")
-int BPF_PROG(on_io_uring)
+static __always_inline int count_io_uring_request(const __u64 *ctx)
 {
 	struct thread_state *thread = state_of(bpf_get_current_task_btf());
 	struct io_kiocb *request = NULL;
@@ -379,4 +377,17 @@ int BPF_PROG(on_io_uring)
 	if (thread && !stopped)
 		count_slowly(thread, KEY(KEY_IO_URING, 0, BPF_CORE_READ(request, opcode)), 1);
 	return 0;
+}
+
+SEC("tp_btf/io_uring_submit_req")
+int on_io_uring(const __u64 *ctx)
+{
+	return count_io_uring_request(ctx);
+}
+
+/* The tracepoint's name before Linux 6.4. */
+SEC("tp_btf/io_uring_submit_sqe")
+int on_old_io_uring(const __u64 *ctx)
+{
+	return count_io_uring_request(ctx);
 }

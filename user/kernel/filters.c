@@ -8,6 +8,7 @@
 #include "bpf/filters.h"
 #include "host/procfs.h"
 #include "kernel/doctor.h"
+#include "kernel/loader.h"
 
 #include "filters.skel.h"
 
@@ -124,15 +125,17 @@ static int want(struct filters_bpf *skeleton, uint32_t id, uint64_t flags)
 static int read_by_bpf(const pid_t *pids, size_t count, struct filter_census *census)
 {
 	scoped(destroy_skeleton) struct filters_bpf *skeleton = NULL;
+	autoloader struct loader loader = LOADER_INIT;
 	bool named_by_thread = false;
 	int rc;
 
 	TRY(bpf_check_callable());
 	bpf_prepare();
-	skeleton = filters_bpf__open();
+	rc = loader_open(&loader);
+	skeleton = rc == 0 ? filters_bpf__open_opts(&loader.options) : NULL;
 	if (!skeleton)
-		return bpf_diagnose(-errno, "open the filter iterator");
-	rc = bpf_map__set_max_entries(skeleton->maps.wanted, 2 * count + 1) ?: filters_bpf__load(skeleton) ?: filters_bpf__attach(skeleton);
+		return bpf_diagnose(rc ?: -errno, "open the filter iterator");
+	rc = bpf_map__set_max_entries(skeleton->maps.wanted, 2 * count + 1) ?: loader_load(&loader, skeleton->skeleton) ?: filters_bpf__attach(skeleton);
 	for (size_t i = 0; i < count && rc == 0; i++)
 		rc = want(skeleton, pids[i], BPF_ANY);
 	if (rc < 0)

@@ -1,12 +1,26 @@
 /*
- * For each kernel type that a program reads, libbpf searches all the kernel's types, of which there
- * are over 100,000. This picks them out in one pass, into a file for btf_custom_path.
+ * The kernel's BTF, read where it lies. libbpf would copy it twice, and search its 100,000 and more
+ * types once for each type and hook that a program names. These fail with a bare errno value.
  */
 #pragma once
 
 #include <bpf/btf.h>
 
+#include "base/buffer.h"
+
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
-/* Writes the kernel's layout of each struct that `ours` names. Fails with a bare errno value. */
-int kernel_types_write(const struct btf *ours, int fd);
+struct kernel_types {
+	void *mapping;
+	size_t mapped_size;
+	struct buffer copy; /* before Linux 6.16, which cannot map the file */
+	const char *names;
+	VEC(const struct btf_type *) by_id;
+};
+
+int kernel_types_read(const char *path, struct kernel_types *types);
+void kernel_types_free(struct kernel_types *types);
+/* The id, or 0. */
+uint32_t kernel_types_find(const struct kernel_types *types, int kind, const char *name);
+/* Writes the kernel's layout of each struct that `ours` names, for btf_custom_path. */
+int kernel_types_write(const struct kernel_types *types, const struct btf *ours, int fd);

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "kernel/doctor.h"
+#include "kernel/loader.h"
 
 #include "landlock.skel.h"
 
@@ -42,6 +43,7 @@ static void *walk_in_domain(void *context)
 int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
 {
 	scoped(destroy_skeleton) struct landlock_bpf *skeleton = NULL;
+	autoloader struct loader loader = LOADER_INIT;
 	struct walk walk = { .records = records };
 	autoclose int iterator = -1;
 	pthread_t thread;
@@ -49,10 +51,11 @@ int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
 
 	TRY(bpf_check_callable());
 	bpf_prepare();
-	skeleton = landlock_bpf__open();
+	rc = loader_open(&loader);
+	skeleton = rc == 0 ? landlock_bpf__open_opts(&loader.options) : NULL;
 	if (!skeleton)
-		return bpf_diagnose(-errno, "open the Landlock iterator");
-	rc = bpf_map__set_max_entries(skeleton->maps.wanted, count + 1) ?: landlock_bpf__load(skeleton) ?: landlock_bpf__attach(skeleton);
+		return bpf_diagnose(rc ?: -errno, "open the Landlock iterator");
+	rc = bpf_map__set_max_entries(skeleton->maps.wanted, count + 1) ?: loader_load(&loader, skeleton->skeleton) ?: landlock_bpf__attach(skeleton);
 	for (size_t i = 0; i < count && rc == 0; i++)
 		rc = bpf_map_update_elem(bpf_map__fd(skeleton->maps.wanted), &pids[i],
 					 &(uint8_t){ 1 }, BPF_ANY);

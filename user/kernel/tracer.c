@@ -170,7 +170,8 @@ static int take_trace(struct tracer *tracer, bool last, struct trace *taken)
 		.duration_ns = now - tracer->taken_at,
 		.start_observed = tracer->all_from_exec && tracer->targets.count &&
 				  !tracer->options.notices_births,
-		.io_uring_measured = tracer->bpf->links.on_io_uring,
+		.io_uring_measured =
+			tracer->bpf->links.on_io_uring || tracer->bpf->links.on_old_io_uring,
 		.kvm_exits_measured = tracer->bpf->links.on_kvm_exit,
 		.arguments_measured = true,
 		.enosys_measured = tracer->options.mode != TRACE_CALLS_ONLY,

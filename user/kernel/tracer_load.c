@@ -6,7 +6,7 @@
 
 #include "kernel/counters.h"
 #include "kernel/doctor.h"
-#include "kernel/kernel_types.h"
+#include "kernel/loader.h"
 #include "kernel/tracer_state.h"
 
 #define STATES_SIZE (TARGET_SLOTS * sizeof(struct target_state))
@@ -63,10 +63,12 @@ static void set_engine_names(struct name_prefix prefixes[ENGINE_NAMES], const ch
 	}
 }
 
-static void configure(struct tracer_bpf *bpf, const struct tracer_options *options)
+static void configure(struct tracer_bpf *bpf, const struct tracer_options *options,
+		      const struct loader *loader)
 {
 	bool outcomes = options->mode != TRACE_CALLS_ONLY;
 	bool one_program = outcomes && has_link_cookies();
+	bool has_io_uring = loader_has_hook(loader, bpf->progs.on_io_uring);
 
 	/* These are constants to the verifier, which removes the code that they turn off. */
 	bpf->rodata->counts_outcomes = outcomes;
@@ -92,49 +94,24 @@ static void configure(struct tracer_bpf *bpf, const struct tracer_options *optio
 	bpf_program__set_autoload(bpf->progs.on_cgroup_move, !options->no_cgroups);
 	bpf_program__set_autoattach(bpf->progs.on_call, false);
 	bpf_program__set_autoload(bpf->progs.on_kvm_exit, bpf->rodata->counts_kvm_exits);
-	bpf_program__set_autoload(
-		bpf->progs.on_io_uring,
-		bpf_program__set_attach_target(bpf->progs.on_io_uring, 0, "io_uring_submit_req") ==
-				0 ||
-			bpf_program__set_attach_target(bpf->progs.on_io_uring, 0,
-						       "io_uring_submit_sqe") == 0);
+	bpf_program__set_autoload(bpf->progs.on_io_uring, has_io_uring);
+	bpf_program__set_autoload(bpf->progs.on_old_io_uring,
+				  !has_io_uring &&
+					  loader_has_hook(loader, bpf->progs.on_old_io_uring));
 	/* Attached by hand, since there may be no KVM. */
 	bpf_program__set_autoattach(bpf->progs.on_kvm_exit, false);
 }
 
-struct type_search {
-	const struct btf *ours;
-	int fd, rc;
-};
-
-static void *search_types(void *context)
-{
-	struct type_search *search = context;
-
-	search->rc = kernel_types_write(search->ours, search->fd);
-	return NULL;
-}
-
-/* Configuring makes libbpf read the kernel's BTF for the hooks, and we read it meanwhile. */
 static int open_and_load(struct tracer *tracer)
 {
-	autoclose int types = memfd_create("kernel-types", MFD_CLOEXEC);
-	autofree char *path = xasprintf("/proc/self/fd/%d", types);
-	/* Without that path, libbpf finds the types itself. */
-	LIBBPF_OPTS(bpf_object_open_opts, options,
-		    .btf_custom_path = access(path, R_OK) == 0 ? path : NULL);
-	struct type_search search = { .fd = types };
-	pthread_t searcher;
+	autoloader struct loader loader = LOADER_INIT;
 
-	tracer->bpf = tracer_bpf__open_opts(&options);
+	TRY(loader_open(&loader));
+	tracer->bpf = tracer_bpf__open_opts(&loader.options);
 	if (!tracer->bpf)
 		return error_negate(errno);
-	search.ours = bpf_object__btf(tracer->bpf->obj);
-	TRY(-pthread_create(&searcher, NULL, search_types, &search));
-	configure(tracer->bpf, &tracer->options);
-	pthread_join(searcher, NULL);
-	TRY(options.btf_custom_path ? search.rc : 0);
-	return tracer_bpf__load(tracer->bpf);
+	configure(tracer->bpf, &tracer->options, &loader);
+	return loader_load(&loader, tracer->bpf->skeleton);
 }
 
 static int load(struct tracer *tracer)

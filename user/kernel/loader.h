@@ -1,0 +1,29 @@
+/*
+ * Loads a skeleton in about half the time that libbpf takes. libbpf relocates the programs against
+ * only the types that they name, and the kernel then verifies them on all cores at once. These fail
+ * with a bare errno value, for bpf_diagnose().
+ */
+#pragma once
+
+#include <bpf/libbpf.h>
+
+#include "kernel/kernel_types.h"
+
+struct loader {
+	struct bpf_object_open_opts options; /* to open the skeleton with */
+	struct kernel_types types;
+	int subset_fd;
+	char subset_path[32];
+};
+
+#define LOADER_INIT             \
+	{                       \
+		.subset_fd = -1 \
+	}
+#define autoloader scoped(loader_close)
+int loader_open(struct loader *loader);
+void loader_close(struct loader *loader);
+
+/* Whether this kernel has the typed tracepoint or iterator that the program's section names. */
+bool loader_has_hook(const struct loader *loader, const struct bpf_program *program);
+int loader_load(const struct loader *loader, struct bpf_object_skeleton *skeleton);
