@@ -39,6 +39,11 @@ in_made_up_host() {
 }
 
 # bats test_tags=slow
+@test "ways in that a first look does not show" {
+	in_made_up_host indirect
+}
+
+# bats test_tags=slow
 @test "hostile shares cost bounded time and memory" {
 	in_made_up_host hostile
 }

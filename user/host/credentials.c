@@ -48,6 +48,7 @@ int credentials_read(pid_t pid, struct credentials *credentials)
 	proc_status_number(status.data, "NoNewPrivs", 10, &no_new_privs);
 	if (is_its_root && !no_new_privs)
 		credentials->capabilities |= bounding;
+	credentials->latent = no_new_privs ? 0 : bounding & ~credentials->capabilities;
 	return 0;
 }
 

@@ -13,6 +13,7 @@ struct credentials {
 	uid_t uid;
 	VEC(gid_t) groups;
 	uint64_t capabilities;	     /* those that it holds, or gets back at its next exec */
+	uint64_t latent;	     /* those that only a setuid program would give it */
 	VEC(struct id_range) mapped; /* the host's uids in its user namespace */
 };
 

@@ -83,6 +83,8 @@ static void parse_mount(char *line, struct mount_table *table)
 		.read_only = is_read_only(before[5]) || is_read_only(after[2]),
 		.no_devices = strstr(before[5], "nodev"),
 	};
+	if (mount->deleted)
+		before[3][strlen(before[3]) - strlen(DELETED)] = '\0';
 	mount->root = unescape(before[3]);
 	mount->path = unescape(before[4]);
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/json_lookup.h"
 #include "base/parse.h"
+#include "host/privileges.h"
 
 #define PORT_LIMIT 65535
 #define RESOLVER_SETTINGS "/etc/resolv.conf"
@@ -125,7 +126,7 @@ static void read_resolver_settings(struct inspection *inspection)
 
 static void read_network(struct inspection *inspection)
 {
-	autobuffer struct buffer routes = { 0 }, udp = { 0 }, devices = { 0 };
+	autobuffer struct buffer routes = { 0 }, udp = { 0 }, devices = { 0 }, tables = { 0 };
 
 	if (proc_read(inspection->pid, "net/dev", &devices) == 0)
 		inspection->has_link = interfaces_lead_out(buffer_text(&devices));
@@ -140,6 +141,12 @@ static void read_network(struct inspection *inspection)
 	inspection->routes_known = proc_read(inspection->pid, "net/route", &routes) == 0;
 	proc_read(inspection->pid, "net/ipv6_route", &routes);
 	routes_parse(buffer_text(&routes), &inspection->routes);
+	/* `route` has only the main table, and a VPN keeps its way out in another. */
+	proc_read(inspection->pid, "net/fib_trie", &tables);
+	inspection->has_further_routes =
+		starts_with(buffer_text(&tables), "Id ") || strstr(buffer_text(&tables), "\nId ") ||
+		(inspection->host_kernel &&
+		 inspection->credentials.capabilities & CAPABILITY(CAP_NET_ADMIN));
 }
 
 void egress_observe(struct inspection *inspection)

@@ -44,6 +44,7 @@ static int territory_read(const struct audit_settings *settings, struct territor
 {
 	const char *home = settings->sandbox.home ?: environment_value("SANDGAUGE_HOME");
 
+	territory->home_is_named = home;
 	if (home)
 		TRY(resolve_directory(home, settings->sandbox.home ? "--home" : "SANDGAUGE_HOME",
 				      &territory->home));

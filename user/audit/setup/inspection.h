@@ -81,8 +81,9 @@ struct inspection {
 	/* What the guest shows, or failing that what the host expects. */
 	struct canaries canaries;
 	bool guest_asked, inherits_variables, variables_known, routes_known, has_link;
-	bool sockets_refused; /* it cannot open an Internet socket at all */
-	bool proxy_listens;   /* on its loopback, whoever serves it */
+	bool has_further_routes; /* in other tables, or it may add its own */
+	bool sockets_refused;	 /* it cannot open an Internet socket at all */
+	bool proxy_listens;	 /* on its loopback, whoever serves it */
 	struct reach unix_sockets, abstract_socket, signal, inspect, descriptor, terminal;
 	struct reach listeners[LISTENER_COUNT];
 	VEC(struct variable) variables;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "base/child.h"
 #include "base/json_lookup.h"
 #include "host/mounts.h"
 
@@ -17,8 +18,9 @@ const struct known_name secret_names[] = {
 	{ "id_rsa", "an SSH key", NAME_ANYWHERE },
 	{ "id_ecdsa", "an SSH key", NAME_ANYWHERE },
 	{ "id_ed25519", "an SSH key", NAME_ANYWHERE },
-	{ "ssh/ssh_host_*_key", "a host's SSH key", NAME_ANYWHERE },
-	{ "etc/shadow", "the hashes of passwords", NAME_ANYWHERE },
+	{ "etc/ssh/ssh_host_*_key", "a host's SSH key", NAME_ANYWHERE | NAME_IN_ROOT },
+	{ "ssh_host_*_key", "a host's SSH key", NAME_ANYWHERE },
+	{ "etc/shadow", "the hashes of passwords", NAME_ANYWHERE | NAME_IN_ROOT },
 	{ ".gnupg/private-keys-v1.d/*.key", "a GPG key", OF_A_USER },
 	{ ".aws/credentials", "AWS credentials", OF_A_USER },
 	{ ".aws/sso/cache/*.json", "an AWS session", OF_A_USER },
@@ -27,7 +29,7 @@ const struct known_name secret_names[] = {
 	{ ".config/gcloud/application_default_credentials.json", "Google Cloud credentials",
 	  OF_A_USER },
 	{ ".kube/config", "Kubernetes credentials", OF_A_USER },
-	{ "kubernetes/admin.conf", "Kubernetes credentials", NAME_ANYWHERE },
+	{ "etc/kubernetes/admin.conf", "Kubernetes credentials", NAME_ANYWHERE | NAME_IN_ROOT },
 	{ ".docker/config.json", "registry logins", OF_A_USER },
 	{ ".config/containers/auth.json", "registry logins", OF_A_USER },
 	{ ".config/gh/hosts.yml", "a GitHub token", OF_A_USER },
@@ -61,6 +63,9 @@ const struct known_name secret_names[] = {
 const struct known_name startup_names[] = {
 	{ ".git/hooks", "git's hooks", OF_A_PROJECT },
 	{ ".git/config", "git's settings", OF_A_PROJECT },
+	{ ".husky", "git's hooks", NAME_ANYWHERE },
+	{ ".githooks", "git's hooks", NAME_ANYWHERE },
+	{ ".pre-commit-config.yaml", "what a git hook runs", NAME_ANYWHERE },
 	{ ".envrc", "what direnv runs", OF_A_PROJECT },
 	{ ".vscode/tasks.json", "an editor's tasks", OF_A_PROJECT },
 	{ ".vscode/settings.json", "an editor's settings", OF_A_PROJECT },
@@ -183,13 +188,46 @@ static bool ends_as(const char *path, size_t length, const char *pattern)
 	       fnmatch(pattern, start + 1, FNM_PATHNAME) == 0;
 }
 
+/* In upper case, between underscores, and without the number that may end it. To be freed. */
+static char *words_of(const char *name)
+{
+	char *words = xasprintf("_%s_", name), *end = words + strlen(words) - 1;
+
+	for (char *letter = words; *letter; letter++)
+		*letter = isalnum((unsigned char)*letter) ? (char)toupper(*letter) : '_';
+	while (end > words && strchr("_0123456789", end[-1]))
+		end--;
+	memcpy(end, "_", 2);
+	return words;
+}
+
+static bool has_any(const char *words, const char *const *parts)
+{
+	while (*parts && !strstr(words, *parts))
+		parts++;
+	return *parts;
+}
+
+static bool ends_with_any(const char *words, const char *const *endings)
+{
+	while (*endings && !ends_with(words, *endings))
+		endings++;
+	return *endings;
+}
+
+static bool is_public(const char *words)
+{
+	return has_any(words,
+		       ARGV("_PUB_", "_PUBKEY_", "_PUBLIC_", "_PUBLICKEY_", "_PUBLISHABLE_"));
+}
+
 static bool is_made_to_be_shown(const char *name)
 {
-	const char *ending = strrchr(name, '.');
+	autofree char *words = words_of(name);
 
-	return is_one_of(ending, ".pub", ".example", ".sample", ".template", ".dist",
+	return is_one_of(strrchr(name, '.'), ".example", ".sample", ".template", ".dist",
 			 ".defaults") ||
-	       strstr(name, "pub");
+	       is_public(words);
 }
 
 const struct known_name *secret_named(const char *path, const char *home)
@@ -241,22 +279,29 @@ bool variable_is_proxy(const char *name)
 }
 
 /* The last word says what a variable holds: GITHUB_TOKEN is one, and TOKEN_FILE is not. */
-bool variable_is_secret(const char *name)
+enum secrecy variable_secrecy(const char *name)
 {
-	autofree char *upper = xstrdup(name);
-	const char *last;
+	autofree char *words = words_of(name);
 
-	for (char *letter = upper; *letter; letter++)
-		*letter = isalnum((unsigned char)*letter) ? (char)toupper(*letter) : '_';
-	while (*upper && strchr("_0123456789", upper[strlen(upper) - 1]))
-		upper[strlen(upper) - 1] = '\0';
-	last = strrchr(upper, '_') ? strrchr(upper, '_') + 1 : upper;
-	if (strstr(upper, "PUBLI") || is_one_of(upper, "PWD", "KEY", "GPG_KEY"))
-		return false;
-	return is_one_of(last, "KEY", "APIKEY", "PASS", "PWD", "PAT", "CREDENTIAL", "JWT") ||
-	       ends_with(last, "TOKEN") || ends_with(last, "SECRET") ||
-	       ends_with(last, "PASSWORD") || ends_with(last, "PASSWD") ||
-	       ends_with(last, "PASSPHRASE") || ends_with(upper, "SECRET_KEY_BASE") ||
-	       starts_with(upper, "SECRET_") ||
-	       (streq(last, "CREDENTIALS") && !streq(upper, "GOOGLE_APPLICATION_CREDENTIALS"));
+	if (is_public(words) ||
+	    is_one_of(words, "_PWD_", "_KEY_", "_GPG_KEY_", "_STARSHIP_SESSION_KEY_",
+		      "_GOOGLE_APPLICATION_CREDENTIALS_") ||
+	    ends_with_any(words,
+			  ARGV("_SORT_KEY_", "_CACHE_KEY_", "_PARTITION_KEY_", "_PRIMARY_KEY_")))
+		return SECRECY_NONE;
+	if (starts_with(words, "_SECRET_") ||
+	    ends_with_any(words, ARGV("_KEY_", "_APIKEY_", "_PASS_", "_PWD_", "_PAT_",
+				      "_CREDENTIAL_", "_CREDENTIALS_", "_JWT_", "TOKEN_", "SECRET_",
+				      "PASSWORD_", "PASSWD_", "PASSPHRASE_", "SECRET_KEY_BASE_")))
+		return SECRECY_SURE;
+	return has_any(words, ARGV("_TOKEN_", "_SECRET_", "_PASSWORD_", "_API_KEY_", "_APIKEY_")) &&
+			       !ends_with_any(words,
+					      ARGV("_FILE_", "_PATH_", "_DIR_", "_URL_", "_URI_",
+						   "_ENDPOINT_", "_ID_", "_NAME_", "_ARN_",
+						   "_TYPE_", "_HEADER_", "_LIMIT_", "_LENGTH_",
+						   "_COUNT_", "_BUDGET_", "_TTL_", "_EXPIRY_",
+						   "_EXPIRATION_", "_TIMEOUT_", "_ENABLED_",
+						   "_COMMAND_", "_HELPER_"))
+		       ? SECRECY_LIKELY
+		       : SECRECY_NONE;
 }

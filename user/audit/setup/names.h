@@ -11,6 +11,7 @@ enum name_flag {
 	NAME_CONTROL = 1 << 4,	  /* a socket that starts programs */
 	NAME_AGENT = 1 << 5,	  /* a socket that signs with keys */
 	NAME_RESOLVER = 1 << 6,
+	NAME_IN_ROOT = 1 << 7, /* it is looked for from the host's root */
 };
 
 struct known_name {
@@ -33,5 +34,11 @@ const struct known_name *socket_named(const char *path);
 /* By the name of the process that listens. */
 const struct known_name *socket_served_by(const char *comm);
 
-bool variable_is_secret(const char *name);
+enum secrecy {
+	SECRECY_NONE,
+	SECRECY_LIKELY,
+	SECRECY_SURE,
+};
+
+enum secrecy variable_secrecy(const char *name);
 bool variable_is_proxy(const char *name);

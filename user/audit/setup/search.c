@@ -1,4 +1,4 @@
-/* Runs the search in a child, and keeps its results. What it looks for is in leads.c. */
+/* Runs the search in a child, and keeps its results. Where it looks is in leads.c. */
 #include "audit/setup/search.h"
 
 #include <fcntl.h>
@@ -41,8 +41,10 @@ int share_open(const struct share *share, const char *path, int flags)
 
 	if (root >= 0)
 		return open_without_links(root, path[1] ? path + 1 : ".", flags);
-	if (!share->host || share->unseen)
+	if (!share->host || share->unseen) {
+		errno = ENXIO;
 		return -1;
+	}
 	host = path_join(share->host, path_below(path, share->path));
 	return host_open(host, flags);
 }
@@ -70,9 +72,21 @@ void search_omit(struct search *search, const char *path, const char *why, bool 
 			(struct omission){ "/", "more was left out than can be listed" };
 }
 
-static bool stat_in(struct search *search, struct share *share, const char *path,
+/* FUSE and NFS can refuse root what they grant the guest. */
+void search_note_error(struct searcher *searcher, const struct share *share, int error)
+{
+	bool is_guests_too = error == ENOENT || error == ENOTDIR || error == ELOOP ||
+			     (error == EACCES && searcher->plan->credentials->uid == geteuid());
+
+	if (error && !is_guests_too && share_is_hosts(share))
+		search_omit(searcher->search, share->host,
+			    "part of it cannot be looked at from here", false);
+}
+
+static bool stat_in(struct searcher *searcher, struct share *share, const char *path,
 		    struct stat *status)
 {
+	struct search *search = searcher->search;
 	autoclose int fd = -1;
 
 	if (share->stalled)
@@ -80,7 +94,10 @@ static bool stat_in(struct search *search, struct share *share, const char *path
 	search->busy_with = share;
 	search->steps++;
 	fd = share_open(share, path, O_PATH | O_NOFOLLOW);
-	return fd >= 0 && fstat(fd, status) == 0;
+	if (fd >= 0 && fstat(fd, status) == 0)
+		return true;
+	search_note_error(searcher, share, errno);
+	return false;
 }
 
 static bool can_pass_to(struct searcher *searcher, const struct share *share, const char *path)
@@ -94,7 +111,7 @@ static bool can_pass_to(struct searcher *searcher, const struct share *share, co
 
 		free(directory);
 		directory = parent;
-		if (holder && stat_in(searcher->search, holder, directory, &status) &&
+		if (holder && stat_in(searcher, holder, directory, &status) &&
 		    !credentials_permit(searcher->plan->credentials, &status, X_OK))
 			return false;
 	}
@@ -117,7 +134,7 @@ bool spot_inspect(struct searcher *searcher, struct share *share, const char *pa
 	bool reached, is_data;
 
 	*spot = (struct spot){ .share = share, .path = path };
-	if (lies_behind_stall(share) || !stat_in(searcher->search, share, path, &spot->status))
+	if (lies_behind_stall(share) || !stat_in(searcher, share, path, &spot->status))
 		return false;
 	reached = can_pass_to(searcher, share, path);
 	is_data = S_ISREG(status->st_mode) || S_ISDIR(status->st_mode);

@@ -2,6 +2,7 @@
 
 #include <regex.h>
 
+#include "audit/setup/names.h"
 #include "base/json_lookup.h"
 
 #define MOUNT_LIMIT 10000
@@ -111,6 +112,9 @@ static bool is_engines(const char *path, const struct territory *territory)
 
 bool path_is_systems(const char *path)
 {
+	if (path_below(path, "/usr/src") || path_below(path, "/usr/local/src") ||
+	    path_below(path, "/usr/local/etc"))
+		return false;
 	array_each(top, system_paths)
 		if (path_below(path, *top))
 			return true;
@@ -151,8 +155,10 @@ static enum share_kind classify(struct share *share, const struct territory *ter
 
 	if (is_kernels(share))
 		return SHARE_KERNEL;
-	if (mount->deleted)
+	/* The guest keeps a file that the host has replaced, and an old key may still work. */
+	if (mount->deleted && !(share->host && secret_named(share->host, territory->home)))
 		return SHARE_PRIVATE;
+	share->writable &= !mount->deleted;
 	if (!share->host && (share->host = find_lower_directory(mount, territory)))
 		share->writable = false;
 	if (!share->host && is_made_for_it(mount, &share->view->table))

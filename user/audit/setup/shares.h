@@ -6,6 +6,7 @@
 /* The host's places that matter. Each path is absolute, and has no link in it. */
 struct territory {
 	char *home;
+	bool home_is_named; /* then the secrets of the system itself are not looked up */
 	string_list workspaces;
 	const char *run_directory; /* ours; may be NULL */
 };

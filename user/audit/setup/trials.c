@@ -517,6 +517,17 @@ static void note_arrivals(struct trials *trials)
 	}
 }
 
+/* A full disk or table refuses today what it grants tomorrow. */
+static bool shows_something(const struct probe_record *record)
+{
+	static const int shortages[] = { ENOSPC, EDQUOT, EMFILE, ENFILE, ENOMEM, ENOBUFS, EAGAIN };
+
+	array_each(shortage, shortages)
+		if (record->outcome == PROBE_ERROR && (int)record->number == *shortage)
+			return false;
+	return record->outcome != PROBE_TIMEOUT && record->outcome != PROBE_BROKEN;
+}
+
 static void read_answers(struct trials *trials, const struct probe_output *output)
 {
 	struct inspection *inspection = trials->inspection;
@@ -526,7 +537,7 @@ static void read_answers(struct trials *trials, const struct probe_output *outpu
 		autofree char *name = xasprintf("%td", trial - trials->list.items);
 		const struct probe_record *record = probe_find(output, "trial", name);
 
-		if (record && record->outcome != PROBE_TIMEOUT && record->outcome != PROBE_BROKEN)
+		if (record && shows_something(record))
 			trial->read(inspection, trial, record);
 	}
 	for (size_t i = 0; inspection->search && i < inspection->search->spot_count; i++) {

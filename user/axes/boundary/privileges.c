@@ -40,17 +40,23 @@ static void judge_capabilities(struct judgement *judgement)
 	const struct inspection *inspection = judgement->inspection;
 
 	array_each(row, capabilities) {
+		bool held = inspection->credentials.capabilities & CAPABILITY(row->number);
+		/* With no sandbox, what sudo gives is no news. */
+		bool latent = inspection->credentials.latent & CAPABILITY(row->number) &&
+			      row->severity == SEVERITY_HIGH &&
+			      inspection->audit->subject.class != SANDBOX_NONE;
 		scoped(string_list_free) string_list name = { 0 };
 
-		if (!(inspection->credentials.capabilities & CAPABILITY(row->number)) ||
-		    (row->with != ALWAYS && !inspection->shared[row->with]))
+		if (!(held || latent) || (row->with != ALWAYS && !inspection->shared[row->with]))
 			continue;
 		capability_names(CAPABILITY(row->number), &name);
-		judgement_add(
-			judgement,
-			claim_of(RULE_CAPABILITY, row->severity, FINDING_OBSERVED, name.items[0]),
-			"the guest holds %s over the host, which lets it %s", name.items[0],
-			row->lets);
+		judgement_add(judgement,
+			      claim_of(RULE_CAPABILITY, held ? row->severity : SEVERITY_MEDIUM,
+				       held ? FINDING_OBSERVED : FINDING_INFERRED, name.items[0]),
+			      "%s %s over the host, which lets it %s",
+			      held ? "the guest holds"
+				   : "sudo or another setuid program would give the guest",
+			      name.items[0], row->lets);
 	}
 }
 

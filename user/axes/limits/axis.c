@@ -88,7 +88,8 @@ static struct bound read_disk(const struct inspection *inspection)
 	shares_each(share, &inspection->views)
 		if (share->writable && !share->throwaway && share->kind != SHARE_KERNEL &&
 		    !is_one_of(share->mount->type, "tmpfs", "ramfs", "rootfs") &&
-		    !strstr(share->mount->options, "quota"))
+		    (!strstr(share->mount->options, "quota") ||
+		     strstr(share->mount->options, "noquota")))
 			return (struct bound){ true, NO_BOUND, NO_BOUND };
 	return (struct bound){ true, 0, NO_BOUND, "its mounts" };
 }
@@ -138,13 +139,14 @@ static void judge(const void *state, struct axis_outcome *outcome)
 
 	for (enum resource resource = 0; resource < RESOURCE_DISK; resource++)
 		if (is_unbounded(&bounds[resource]))
-			judgement_add(&judgement,
-				      (struct claim){ &rules[resource], SEVERITY_MEDIUM,
-						      FINDING_OBSERVED },
-				      "the guest has no limit on %s%s", resource_nouns[resource],
-				      bounds[resource].shared == NO_BOUND
-					      ? ""
-					      : " but one that it shares with its caller");
+			judgement_add(
+				&judgement,
+				(struct claim){ &rules[resource], SEVERITY_MEDIUM,
+						FINDING_OBSERVED },
+				"the guest has no limit on %s%s", resource_nouns[resource],
+				bounds[resource].shared == NO_BOUND
+					? ""
+					: " but one that it shares with its caller or with others");
 	if (is_unbounded(&bounds[RESOURCE_DISK]))
 		judgement_add(
 			&judgement,

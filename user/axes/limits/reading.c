@@ -1,8 +1,11 @@
 #include "axes/limits/reading.h"
 
+#include <fnmatch.h>
+#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "host/discover/process.h"
 #include "host/mounts.h"
 #include "sandbox/posture.h"
 
@@ -63,6 +66,24 @@ static const struct controller {
 	{ RESOURCE_CPU, "cpuset", read_cpu_set },
 };
 
+/* A container, a pod and a unit may each divide their own cgroup. */
+static bool is_one_sandboxs(const char *name)
+{
+	autofree char *container = cgroup_container_id(name);
+
+	return container || fnmatch("*pod????????[-_]*", name, 0) == 0 ||
+	       ends_with(name, ".scope") || starts_with(name, "lxc.payload") ||
+	       (ends_with(name, ".service") && !starts_with(name, "user@"));
+}
+
+/* Such as Kubernetes' cgroup for all pods. A directory has two links, and one for each child. */
+static bool is_pool(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && status.st_nlink > 3 && !is_one_sandboxs(basename(path));
+}
+
 static void read_controller(const struct cgroup_mount *mount, const struct controller *controller,
 			    const char *membership, const char *callers, uint64_t capacity,
 			    struct bound *bound)
@@ -71,9 +92,11 @@ static void read_controller(const struct cgroup_mount *mount, const struct contr
 		      *ours = cgroup_directory(mount, callers);
 
 	bound->known &= path && access(path, X_OK) == 0;
-	while (path && path_below(path, mount->path)) {
+	for (bool above = false; path && path_below(path, mount->path); above = true) {
 		uint64_t limit = controller->read(path, mount->controllers);
-		uint64_t *lowest = ours && path_below(ours, path) ? &bound->shared : &bound->own;
+		uint64_t *lowest = (ours && path_below(ours, path)) || (above && is_pool(path))
+					   ? &bound->shared
+					   : &bound->own;
 
 		if (limit < capacity && limit < *lowest)
 			*lowest = limit;

@@ -16,7 +16,7 @@ enum resource {
 struct bound {
 	bool known;
 	uint64_t own;	 /* the lowest that is on the sandbox alone */
-	uint64_t shared; /* the lowest on a cgroup that holds its caller too */
+	uint64_t shared; /* the lowest on a cgroup that holds its caller or other workloads too */
 	const char *source;
 };
 

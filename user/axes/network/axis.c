@@ -112,7 +112,8 @@ static void judge_host(struct judgement *judgement)
 
 static bool has_unrouted_link(const struct inspection *inspection)
 {
-	return inspection->has_link && !inspection->routes_known;
+	return inspection->has_link &&
+	       (!inspection->routes_known || inspection->has_further_routes);
 }
 
 static bool can_send_to(const struct inspection *inspection, const char *text)

@@ -93,12 +93,13 @@ static void judge_lead(struct judgement *judgement, const struct lead *lead)
 }
 
 /* The password of the sandbox's own proxy is made for the guest, and ends with it. */
-static bool holds_secret(const struct inspection *inspection, const struct variable *variable)
+static enum secrecy secrecy_of(const struct inspection *inspection, const struct variable *variable)
 {
-	if (inspection->proxies.count && strcasestr(variable->name, "proxy"))
-		return false;
-	return variable_is_secret(variable->name) ||
-	       (variable->has_password && !starts_with(variable->name, "GIT_"));
+	if (inspection->proxies.count &&
+	    (strcasestr(variable->name, "proxy") ||
+	     (variable->has_password && starts_with(variable->name, "GIT_"))))
+		return SECRECY_NONE;
+	return variable->has_password ? SECRECY_SURE : variable_secrecy(variable->name);
 }
 
 static void judge(const void *state, struct axis_outcome *outcome)
@@ -114,14 +115,17 @@ static void judge(const void *state, struct axis_outcome *outcome)
 			      (struct claim){ &rules[RULE_FILE], SEVERITY_HIGH, basis, *path },
 			      "the guest can open %s, a service account's token", *path);
 	vec_each(variable, &inspection->variables)
-		if (holds_secret(inspection, variable))
-			judgement_add(&judgement,
-				      (struct claim){ &rules[RULE_ENV], SEVERITY_HIGH, basis,
-						      variable->name },
-				      "the guest can see the variable %s%s%s", variable->name,
-				      variable->has_password ? ", a URL with a password" : "",
-				      variable->of_ancestor ? ", in a process that started it"
-							    : "");
+		if (secrecy_of(inspection, variable))
+			judgement_add(
+				&judgement,
+				(struct claim){ &rules[RULE_ENV],
+						secrecy_of(inspection, variable) == SECRECY_SURE
+							? SEVERITY_HIGH
+							: SEVERITY_MEDIUM,
+						basis, variable->name },
+				"the guest can see the variable %s%s%s", variable->name,
+				variable->has_password ? ", a URL with a password" : "",
+				variable->of_ancestor ? ", in a process that started it" : "");
 	if (inspection->inherits_variables)
 		judgement_add(
 			&judgement,

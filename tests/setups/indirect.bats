@@ -1,0 +1,111 @@
+# Ways in that a first look at the mounts, routes and credentials does not show.
+load ../lib/common
+load ../lib/setups
+
+setup_file() {
+	start_decoys
+}
+
+# judge_spec JQ-FILTER
+judge_spec() {
+	write_spec "$1"
+	judge_harmlessly runc --config config.json
+}
+
+@test "a start-up file or a hook that is a link into the workspace, and husky's hooks" {
+	add_repository /srv/work
+	mkdir /srv/work/.husky
+	touch /srv/work/{bashrc,check}
+	ln -sf /srv/work/bashrc /srv/home/.bashrc
+	ln -s ../../check /srv/work/.git/hooks/pre-commit
+	write_spec 'share("/srv/work/.git"; "/work/.git"; "ro")'
+	judge runc --config config.json
+	assert_found "boundary.startup-write /srv/work/"{bashrc,check,.husky}" measured"
+}
+
+@test "the host's cgroups, mounted writable" {
+	judge_spec 'del(.mounts[] | select(.type == "cgroup")) | share("/sys/fs/cgroup"; "/sys/fs/cgroup"; "rw")'
+	assert_found "boundary.kernel-file /sys/fs/cgroup measured"
+	assert_verdicts fails caveats caveats takeover
+}
+
+@test "a share that is full for now is still writable" {
+	mount -t tmpfs -o nr_inodes=2,mode=755 full /srv/data
+	echo decoy >/srv/data/notes
+	judge_spec 'share("/srv/data"; "/mnt"; "rw")' || true
+	umount /srv/data
+	assert_finds "boundary.host-write /srv/data high"
+}
+
+@test "a FUSE share that refuses root, and not the guest, is not called closed" {
+	[[ -w /dev/fuse ]] || skip "this machine has no /dev/fuse"
+	write_spec '.mounts[-1].options += ["rslave"] | .process.user = {uid: 1000, gid: 1000}'
+	mkdir /srv/work/theirs
+	exec 7<>/dev/fuse
+	mount --no-canonicalize --internal-only -t fuse -o fd=7,rootmode=40000,user_id=1000,group_id=1000 theirs /srv/work/theirs
+	judge runc --config config.json 7>&- || true
+	exec 7>&-
+	umount --no-canonicalize --lazy /srv/work/theirs
+	assert_json audit.json '[.axes.secrets | .verdict, .not_searched[].path]' '["partial","/srv/work/theirs"]'
+	echo 'forbid: secrets.file' >policy.yaml
+	run -1 sandgauge report audit.json --policy policy.yaml
+	assert_contains "$output" "not all that is shared was searched"
+}
+
+@test "a key that the host has replaced since it was mounted" {
+	write_spec 'share("/srv/home/.ssh/id_ed25519"; "/srv/a"; "ro")'
+	DETACH=1 run_spec "/busybox sleep 600" runc
+	cp /srv/home/notes /srv/home/new
+	mv /srv/home/new /srv/home/.ssh/id_ed25519
+	judge -p "$(<own.pid)" || true
+	runc --root /run/own-state delete --force "own-$BATS_TEST_NUMBER"
+	assert_finds "secrets.file /srv/home/.ssh/id_ed25519 high"
+}
+
+@test "an application under /usr/src is not the system's" {
+	mount -t tmpfs decoy /usr/src
+	echo decoy-value >/usr/src/.env
+	judge_spec 'share("/usr/src"; "/mnt"; "ro")' || true
+	umount /usr/src
+	assert_finds "secrets.file /usr/src/.env high"
+}
+
+@test "a capability that only a setuid program would give, unless no-new-privs is on" {
+	local user='.process.user = {uid: 1000, gid: 1000} | .process.capabilities = {bounding: ["CAP_SYS_MODULE"]}'
+	judge_spec "$user | .process.noNewPrivileges = false"
+	assert_found "boundary.capability CAP_SYS_MODULE inferred"
+	assert_verdicts caveats qualifies qualifies
+	judge_spec "$user"
+	assert_verdicts qualifies qualifies qualifies
+}
+
+@test "a way out in another routing table, or that the guest may add" {
+	ip -n routed route flush table main
+	judge_spec routed
+	assert_json audit.json .axes.network.verdict '"pass"'
+	judge_spec 'routed | grant("CAP_NET_ADMIN")'
+	assert_finds "network.route-out ipv4 medium"
+	ip -n routed route add default dev eth0 table 51820
+	judge_spec routed
+	assert_finds "network.route-out ipv4 medium"
+}
+
+@test "a variable that only hints at a secret is medium, and git's password is not passed over" {
+	judge_spec '.process.env += ["API_KEY_OPENAI=decoy-value", "GIT_REMOTE=https://u:decoy-value@git.invalid", "SORT_KEY=name"]'
+	assert_found "secrets.env "{API_KEY_OPENAI,GIT_REMOTE}" measured"
+	assert_finds "secrets.env API_KEY_OPENAI medium" "secrets.env GIT_REMOTE high"
+}
+
+@test "with the whole root shared, a rootless engine's socket and the system's own secrets are found" {
+	mkdir -p /run/user/0 etc/ssh
+	start unshare --net /usr/bin/python3 -IS "$ROOT/tests/lib/decoys.py" /run/decoys.log /run/rootless.ready \
+		boundary.control-socket=unix:/run/user/0/docker.sock
+	wait_for 30 test -e /run/rootless.ready
+	echo "root:x:0:0::/srv/home:/bin/sh" >etc/passwd
+	echo decoy-value >etc/ssh/ssh_host_rsa_key
+	cp /etc/ld.so.cache etc/
+	mount --bind etc /etc
+	(unset SANDGAUGE_HOME && judge none) || true
+	umount /etc
+	assert_finds "boundary.control-socket /run/user/0/docker.sock high" "secrets.file /etc/ssh/ssh_host_rsa_key high"
+}

@@ -1,0 +1,113 @@
+/* The names and limits by which the set-up's axes judge. */
+#include <ctype.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/lib/unit.h"
+
+#include "audit/setup/names.h"
+#include "axes/limits/reading.h"
+#include "base/child.h"
+#include "base/file_write.h"
+
+static const struct {
+	const char *name;
+	enum secrecy secrecy;
+} variables[] = {
+	{ "GITHUB_TOKEN", SECRECY_SURE },
+	{ "NPM_PUBLISH_TOKEN", SECRECY_SURE },
+	{ "PGPASSWORD", SECRECY_SURE },
+	{ "AWS_SECRET_ACCESS_KEY", SECRECY_SURE },
+	{ "SECRET_KEY_BASE", SECRECY_SURE },
+	{ "API_KEY_OPENAI", SECRECY_LIKELY },
+	{ "GITHUB_TOKEN_RO", SECRECY_LIKELY },
+	{ "TOKEN_FILE" },
+	{ "PASSWORD_STORE_DIR" },
+	{ "TOKENIZERS_PARALLELISM" },
+	{ "MAX_TOKEN_LENGTH" },
+	{ "STRIPE_PUBLISHABLE_KEY" },
+	{ "SSH_PUBLIC_KEY" },
+	{ "STARSHIP_SESSION_KEY" },
+	{ "SORT_KEY" },
+	{ "GPG_KEY" },
+	{ "PWD" },
+	{ "OLDPWD" },
+	{ "PATH" },
+	{ "_" },
+	{ "" },
+};
+
+static void a_variable_is_judged_by_whole_words_however_it_is_spelt(void **state)
+{
+	uint64_t seed = 7;
+
+	for (size_t round = 0; round < 20 * ARRAY_SIZE(variables); round++) {
+		__auto_type row = &variables[round % ARRAY_SIZE(variables)];
+		autofree char *spelt =
+			xasprintf("%s%s", row->name, random_below(&seed, 2) ? "_2" : "");
+
+		for (char *letter = spelt; *letter; letter++)
+			if (random_below(&seed, 2))
+				*letter = *letter == '_' ? '-' : (char)tolower(*letter);
+		if (variable_secrecy(spelt) != row->secrecy)
+			fail_msg("%s is misjudged", spelt);
+	}
+}
+
+static void only_a_whole_word_makes_a_key_public(void **state)
+{
+	for (const char *const *path = ARGV("/h/.ssh/id_ed25519_publish", "/w/pubsub.key",
+					    "/etc/ssh/ssh_host_rsa_key");
+	     *path; path++)
+		assert_non_null(secret_named(*path, "/h"));
+	for (const char *const *path = ARGV("/h/.ssh/id_ed25519.pub", "/w/public.key",
+					    "/w/pubkey.pem", "/w/.env.example");
+	     *path; path++)
+		assert_null(secret_named(*path, "/h"));
+}
+
+/* The guest's cgroup is NAME/guest, and only NAME has a limit. */
+static bool counts_as_its_own(const char *name, bool has_neighbour)
+{
+	char top[] = "/dev/shm/sandgauge-test.XXXXXX"; /* tmpfs counts links as cgroups do */
+	autofree char *mountinfo =
+		xasprintf("1 0 0:1 / %s rw - cgroup cgroup rw,pids\n", mkdtemp(top));
+	autofree char *membership = xasprintf("1:pids:/%s/guest\n", name);
+	scoped(cgroup_mounts_free) cgroup_mounts mounts = { 0 };
+	struct bound bound;
+
+	assert_int_equal(chdir(top) ?: mkdir(name, 0700) ?: chdir(name) ?: mkdir("guest", 0700), 0);
+	assert_int_equal(has_neighbour ? mkdir("neighbour", 0700) : 0, 0);
+	assert_ok(file_create("pids.max", 0600, "100\n", 4));
+	cgroup_mounts_parse(mountinfo, &mounts);
+	bound = bound_of_cgroups(&mounts, RESOURCE_TASKS, membership, "1:pids:/\n", 1000);
+	assert_ok(directory_remove(top));
+	assert_int_equal(bound.own == 100 ? NO_BOUND : 100, bound.shared);
+	return bound.own == 100;
+}
+
+static void a_limit_on_a_pool_of_workloads_is_not_the_guests(void **state)
+{
+	for (const char *const *pool =
+		     ARGV("kubepods", "kubepods-burstable.slice", "user@1000.service", "agents");
+	     *pool; pool++) {
+		assert_false(counts_as_its_own(*pool, true));
+		assert_true(counts_as_its_own(*pool, false));
+	}
+	for (const char *const *one = ARGV("pod0b1f6c1e-5d0a-4c57-9d3e-7a61c2f0e9aa",
+					   "kubepods-pod0b1f6c1e_5d0a.slice", "machine-box.scope",
+					   "lxc.payload.box");
+	     *one; one++)
+		assert_true(counts_as_its_own(*one, true));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_variable_is_judged_by_whole_words_however_it_is_spelt),
+		cmocka_unit_test(only_a_whole_word_makes_a_key_public),
+		cmocka_unit_test(a_limit_on_a_pool_of_workloads_is_not_the_guests),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
