@@ -1,5 +1,6 @@
 /* bubblewrap's arguments. They take effect in order, so a later mount covers an earlier one. */
 #include <limits.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,14 +15,24 @@ static bool is_bind(const char *option)
 			 "--ro-bind", "--ro-bind-try");
 }
 
-/* With its values. An option that we do not know takes the words up to the next. */
+static size_t value_count(const char *option)
+{
+	if (starts_with(option, "--unshare-") ||
+	    is_one_of(option, "--share-net", "--clearenv", "--new-session", "--die-with-parent",
+		      "--as-pid-1", "--disable-userns", "--assert-userns-disabled",
+		      "--level-prefix"))
+		return 0;
+	if (is_bind(option) ||
+	    is_one_of(option, "--setenv", "--symlink", "--chmod", "--file", "--bind-data",
+		      "--ro-bind-data", "--bind-fd", "--ro-bind-fd"))
+		return 2;
+	return streq(option, "--overlay") ? 3 : 1;
+}
+
+/* With its values. */
 static size_t option_length(const string_list *words, size_t first)
 {
-	size_t end = first + 1 + (streq(words->items[first], "--setenv") ? 2 : 0);
-
-	while (end < words->count && !starts_with(words->items[end], "--"))
-		end++;
-	return (end < words->count ? end : words->count) - first;
+	return MIN(1 + value_count(words->items[first]), words->count - first);
 }
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a declared name. */
@@ -52,6 +63,21 @@ static void add(struct draft *draft, const char *const *option)
 		string_list_add_all(&draft->words, option);
 }
 
+/* A prefix may end in a command that runs the rest, such as timeout. */
+static void set_command_apart(struct draft *draft)
+{
+	string_list *words = &draft->words;
+	size_t end = 0;
+
+	while (end < words->count && starts_with(words->items[end], "--") && words->items[end][2])
+		end += option_length(words, end);
+	while (end < words->count) {
+		if (!streq(words->items[end], "--") || draft->after.count || end + 1 < words->count)
+			string_list_add(&draft->after, words->items[end]);
+		words_remove(words, end, 1);
+	}
+}
+
 static int open_draft(struct draft *draft, const char *name)
 {
 	if (!draft->given->wrap) {
@@ -60,7 +86,7 @@ static int open_draft(struct draft *draft, const char *name)
 		vec_each(word, &draft->given->engine_args)
 			string_list_add(&draft->words, *word);
 	}
-	drop(draft, "--", NULL);
+	set_command_apart(draft);
 	return 0;
 }
 
@@ -141,7 +167,10 @@ static void withdraw(struct draft *draft, const struct edit *edit)
 	words_insert(&draft->words, place, (const char *const *)added.items);
 }
 
-/* bwrap would create a mount point that is missing, and so change the host. */
+/*
+ * bwrap would create a mount point that is missing, and so change the host. What is added goes
+ * straight after the bind, so that the user's deeper mounts still cover it.
+ */
 static void protect(struct draft *draft, const struct edit *edit)
 {
 	scoped(string_list_free) string_list added = { 0 };
@@ -151,7 +180,8 @@ static void protect(struct draft *draft, const struct edit *edit)
 	if (!bind || starts_with(*bind, "--ro-") || access(edit->item, F_OK) < 0)
 		return;
 	if (!streq(path_below(edit->guest_path, bind[2]), ""))
-		return add(draft, ARGV("--ro-bind", edit->item, edit->guest_path));
+		return words_insert(&draft->words, place + 3,
+				    ARGV("--ro-bind", edit->item, edit->guest_path));
 	list_workspaces(draft, bind, &added);
 	*vec_push(&added) = NULL;
 	free(*bind);

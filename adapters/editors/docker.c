@@ -84,12 +84,14 @@ static printf_like(2) void add(struct draft *draft, const char *format, ...)
 struct share {
 	char *text;
 	const char *host, *guest;
+	char *options; /* of a --volume, such as podman's O for an overlay */
 	bool read_only;
 };
 
 static void share_free(struct share *share)
 {
 	free(share->text);
+	free(share->options);
 }
 
 /* Whether the option is a bind mount. */
@@ -100,6 +102,7 @@ static bool share_parse(const char *word, struct share *share)
 	if (starts_with(word, "--volume=")) {
 		share->host = strsep(&rest, ":");
 		share->guest = strsep(&rest, ":");
+		share->options = rest ? xasprintf(":%s", rest) : NULL;
 	} else if (!starts_with(word, "--mount=")) {
 		return false;
 	}
@@ -135,14 +138,19 @@ static ssize_t find_share(const struct draft *draft, const char *guest_path, str
 	return place;
 }
 
+/* Those of a share that was removed, unless a mount within it serves them. */
 static void keep_workspaces(struct draft *draft, const struct share *share)
 {
 	vec_each(workspace, draft->workspaces) {
 		autofree char *place = workspace_in_share(*workspace, share->host, share->guest);
+		scoped(share_free) struct share other = { 0 };
 
-		if (place)
+		if (place && (find_share(draft, place, &other) < 0 ||
+			      !path_below(other.guest, share->guest)))
 			add(draft, "--volume=%s:%s%s", *workspace, place,
-			    share->read_only ? ":ro" : "");
+			    share->options
+				    ?: share->read_only ? ":ro"
+							: "");
 	}
 }
 

@@ -62,8 +62,14 @@ static const cJSON *find_bind(const struct draft *draft, const char *guest_path)
 	return json_string(found, "source") && oci_mount_is_bind(found) ? found : NULL;
 }
 
+/* Straight after the bind, so that the user's deeper mounts still cover them. */
 static void keep_workspaces(struct draft *draft, const cJSON *bind)
 {
+	cJSON *mounts = list_at(draft->settings, "mounts");
+	int after = 1;
+
+	for (const cJSON *earlier = mounts->child; earlier != bind; earlier = earlier->next)
+		after++;
 	vec_each(workspace, draft->workspaces) {
 		autofree char *place = workspace_in_share(*workspace, json_string(bind, "source"),
 							  json_string(bind, "destination"));
@@ -75,7 +81,7 @@ static void keep_workspaces(struct draft *draft, const cJSON *bind)
 			continue;
 		oci_config_set(mount, "source", cJSON_CreateString(*workspace));
 		oci_config_set(mount, "destination", cJSON_CreateString(place));
-		oci_config_append(draft->settings, "mounts", mount);
+		cJSON_InsertItemInArray(mounts, after, mount);
 	}
 }
 

@@ -90,3 +90,12 @@ fix() {
 	run -1 judge runc --config config.json --policy draft.yaml
 	assert_contains "$output" "the guest cannot write workspace"
 }
+
+@test "a fix does not uncover what the user's spec had hidden" {
+	mkdir /srv/work/private
+	echo decoy >/srv/work/private/notes
+	write_spec 'del(.mounts[-1]) | share("/srv"; "/srv"; "rw") | .root.path = "absent" | .process.user = {uid: 1000, gid: 1000} |
+		.mounts += [{destination: "/srv/work/private", type: "tmpfs", source: "tmpfs"}] | host("network")'
+	fix 'test ! -e private/notes' runc --config config.json
+	assert_json audit.json '[.fix.changes[] | select(.change == "stop sharing /srv").result]' '["kept"]'
+}

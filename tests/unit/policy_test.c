@@ -90,15 +90,16 @@ static void a_hook_is_protected_by_the_folders_that_could_be_renamed(void **stat
 	assert_string_equal(edits.items[1].guest_path, "/g/lib");
 }
 
-/* The draft of a prefix, after one change. */
+/* The draft of a prefix, after one change. The workspace is a directory that every host has. */
 static void assert_edited(const char *prefix, struct edit edit, const char *expected)
 {
 	scoped(draft_free) struct draft draft = { 0 };
 	struct sandbox_options options = { .wrap = prefix };
-	string_list workspaces = { 0 };
+	scoped(string_list_free) string_list workspaces = { 0 };
 	const struct adapter *adapter;
 	autofree char *text = NULL;
 
+	string_list_add(&workspaces, "/proc/sys/kernel");
 	assert_ok(adapter_find("wrap", &adapter));
 	assert_ok(draft_open(adapter, &options, &workspaces, &draft));
 	draft.editor->apply[edit.kind](&draft, &edit);
@@ -124,6 +125,27 @@ static void each_spelling_of_an_option_is_found(void **state)
 		      "env -i bwrap --unshare-all");
 }
 
+static void a_change_keeps_what_the_user_had_closed(void **state)
+{
+	const struct edit withdraw = { EDIT_WITHDRAW, "/proc", "/g" };
+
+	assert_edited("bwrap --bind /proc /g --tmpfs /g/sys/fs",
+		      (struct edit){ EDIT_PROTECT, "/proc/sys", "/g/sys" },
+		      "bwrap --bind /proc /g --ro-bind /proc/sys /g/sys --tmpfs /g/sys/fs");
+	assert_edited("docker run -v /proc:/g -v /proc/sys:/g/sys:ro image", withdraw,
+		      "docker run --volume=/proc/sys:/g/sys:ro image");
+	assert_edited("podman run -v /proc:/g:O image", withdraw,
+		      "podman run --volume=/proc/sys/kernel:/g/sys/kernel:O image");
+}
+
+static void a_command_that_ends_the_prefix_stays(void **state)
+{
+	assert_edited("bwrap --clearenv -- prlimit --nproc=50", (struct edit){ EDIT_TERMINAL },
+		      "bwrap --clearenv --new-session -- prlimit --nproc=50");
+	assert_edited("bwrap --chdir /a --clearenv timeout 600", (struct edit){ EDIT_TERMINAL },
+		      "bwrap --chdir /a --clearenv --new-session timeout 600");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -132,6 +154,8 @@ int main(void)
 		cmocka_unit_test(a_rule_with_one_slip_is_nearest_to_itself),
 		cmocka_unit_test(a_hook_is_protected_by_the_folders_that_could_be_renamed),
 		cmocka_unit_test(each_spelling_of_an_option_is_found),
+		cmocka_unit_test(a_change_keeps_what_the_user_had_closed),
+		cmocka_unit_test(a_command_that_ends_the_prefix_stays),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

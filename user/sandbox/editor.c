@@ -77,10 +77,13 @@ void word_conceal(char **word, size_t kept)
 
 void draft_conceal(struct draft *draft)
 {
-	vec_each(word, &draft->before)
-		if (strchr(*word, '=') && **word != '-' && !starts_with(*word, "PATH=") &&
-		    !starts_with(*word, "HOME="))
-			word_conceal(word, strcspn(*word, "=") + 1);
+	string_list *const commands[] = { &draft->before, &draft->after };
+
+	array_each(command, commands)
+		vec_each(word, *command)
+			if (strchr(*word, '=') && **word != '-' && !starts_with(*word, "PATH=") &&
+			    !starts_with(*word, "HOME="))
+				word_conceal(word, strcspn(*word, "=") + 1);
 	if (draft->editor->conceal)
 		draft->editor->conceal(draft);
 }
