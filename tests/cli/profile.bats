@@ -66,3 +66,15 @@ setup() {
 		--within $SAMPLES/seccomp/operator.yaml|holds 2 profiles
 	END
 }
+
+@test "a drop-in replaces the filter that its unit has" {
+	local own
+	mkdir a.service.d
+	sandgauge profile "$TRACE" --format systemd -o a.service.d/profile.conf
+	sandgauge seccomp --arch x86_64 a.service.d/profile.conf -o alone.json
+	for own in 'SystemCallFilter=@system-service' 'SystemCallFilter=~@mount' 'SystemCallArchitectures=x86'; do
+		printf '[Service]\n%s\n' "$own" >a.service
+		survey --arch x86_64 a.service
+		assert_json "$DOC" .union "$(jq -c .union alone.json)"
+	done
+}

@@ -149,3 +149,12 @@ setup() {
 		operator.yaml|s/^  syscalls/\tsyscalls/|line 9
 	END
 }
+
+@test "a unit's lists may be quoted, and a section of another type of unit is refused" {
+	printf '[Service]\nRestrictAddressFamilies="AF_UNIX" af_inet\n' >quoted.service
+	assert_actions quoted.service <<<$'socket(AF_UNIX) -> ALLOW\nsocket(AF_INET) -> ALLOW\nsocket(AF_PACKET) -> ERRNO(EAFNOSUPPORT)'
+	printf '[Socket]\nSystemCallFilter=~@mount\n' | tee a.socket >a.service
+	assert_actions a.socket <<<'mount -> KILL_PROCESS'
+	run -2 sandgauge seccomp a.service
+	assert_contains "$output" "systemd ignores this line"
+}

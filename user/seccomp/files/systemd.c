@@ -2,6 +2,7 @@
  * The filters that systemd installs for a unit: SystemCallFilter= last, and before it one for each
  * setting that restricts calls. See systemd.exec(5), and systemd's src/shared/seccomp-util.c.
  */
+#include <ctype.h>
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <strings.h>
@@ -163,6 +164,14 @@ static char *next_word(char **rest)
 	return word;
 }
 
+/* systemd takes quotes in some lists, and not in others. */
+static char *unquoted(char *text)
+{
+	for (char *quote = text; (quote = strpbrk(quote, "\"'"));)
+		*quote = ' ';
+	return text;
+}
+
 static bool parse_denial(const char *text, uint32_t *action)
 {
 	uint64_t code;
@@ -259,6 +268,7 @@ static int set_architectures(struct unit *unit, char *value)
 		unit->restricts_abis = false;
 		memset(unit->abis, 0, sizeof(unit->abis));
 	}
+	value = unquoted(value);
 	for (char *word; (word = next_word(&value));) {
 		bool known = is_one_of(word, "native", "loongarch64", "riscv64", "s390", "s390x") ||
 			     starts_with(word, "mips") || starts_with(word, "ppc") ||
@@ -288,9 +298,12 @@ static int set_families(struct unit *unit, char *value)
 		return 0;
 	}
 	allows = begin_line(unit, &unit->families, &value);
+	value = unquoted(value);
 	for (char *word; (word = next_word(&value));) {
 		uint64_t family;
 
+		for (char *letter = word; *letter; letter++)
+			*letter = (char)toupper((unsigned char)*letter);
 		if (starts_with(word, "AF_") && constant_from_name(ABI_NATIVE, word, &family))
 			set_member(&unit->families, 1ULL << family % FAMILY_LIMIT, allows);
 		else

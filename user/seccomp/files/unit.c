@@ -3,7 +3,6 @@
 #include <dirent.h>
 
 #include "base/file.h"
-#include "base/json_lookup.h"
 
 #define ASSIGNMENT_LIMIT 4096
 #define UNIT_SIZE_LIMIT ((size_t)256 << 10)
@@ -24,6 +23,23 @@ struct place {
 	bool counts;
 };
 
+/* A unit has the section of its own type, and ignores the others. A drop-in may be for any type. */
+static bool runs_programs(const char *section, const char *file)
+{
+	static const char *const types[][2] = { { "[Service]", ".service" },
+						{ "[Socket]", ".socket" },
+						{ "[Mount]", ".mount" },
+						{ "[Swap]", ".swap" } };
+	bool known = false;
+
+	array_each(type, types) {
+		if (ends_with(file, (*type)[1]))
+			return streq(section, (*type)[0]);
+		known |= streq(section, (*type)[0]);
+	}
+	return known;
+}
+
 static int add_line(char *line, struct place *place, assignment_list *assignments)
 {
 	char *key;
@@ -32,7 +48,7 @@ static int add_line(char *line, struct place *place, assignment_list *assignment
 		return fail_input(EINVAL, "line %d: the section's name has no closing ]",
 				  place->line);
 	if (*line == '[')
-		place->counts = is_one_of(line, "[Service]", "[Socket]", "[Mount]", "[Swap]");
+		place->counts = runs_programs(line, place->file);
 	if (*line == '[' || !strchr(line, '='))
 		return 0;
 	if (assignments->count == ASSIGNMENT_LIMIT)

@@ -24,6 +24,14 @@ static void add_wrapped(string_list *lines, const char *start, const string_list
 		*vec_push(lines) = line.data;
 }
 
+/* systemd would merge the list with the unit's own, which an empty assignment drops. */
+static void set_list(string_list *lines, const char *start, const string_list *words)
+{
+	if (words->count)
+		string_list_add(lines, start);
+	add_wrapped(lines, start, words);
+}
+
 static const struct argument_test *test_of(const struct policy_rule *rule, int index)
 {
 	vec_each(test, &rule->tests)
@@ -55,7 +63,7 @@ static void add_families(const struct policy *plan, string_list *lines)
 			return;
 		string_set_add(&families, name.data);
 	}
-	add_wrapped(lines, "RestrictAddressFamilies=", &families);
+	set_list(lines, "RestrictAddressFamilies=", &families);
 }
 
 static void add_namespaces(const struct policy *plan, string_list *lines)
@@ -84,7 +92,7 @@ static void add_namespaces(const struct policy *plan, string_list *lines)
 			string_list_add(&kinds, kind->name);
 	if (matters && !kinds.count)
 		string_list_add(&kinds, "yes");
-	add_wrapped(lines, "RestrictNamespaces=", &kinds);
+	set_list(lines, "RestrictNamespaces=", &kinds);
 }
 
 static void add_personality(const struct policy *plan, string_list *lines)
@@ -126,7 +134,7 @@ static void add_calls(const struct policy *plan, const string_list *withheld, st
 	/* The first line decides that it is an allow list. */
 	if (!allowed.count)
 		string_list_add(&allowed, "exit");
-	add_wrapped(lines, "SystemCallFilter=", &allowed);
+	set_list(lines, "SystemCallFilter=", &allowed);
 	add_wrapped(lines, "SystemCallFilter=~", &denied);
 }
 
@@ -139,10 +147,11 @@ void write_systemd(FILE *out, const struct profile *profile, const struct policy
 	for (enum abi abi = 0; abi < ABI_COUNT; abi++)
 		if (plan->serves[abi])
 			string_list_add(&abis, systemd_arch_name(abi));
-	add_wrapped(&lines, "SystemCallArchitectures=", &abis);
-	if (action_is_errno(plan->default_action))
-		say(&lines, "SystemCallErrorNumber=%s",
-		    strerrorname_np(plan->default_action & SECCOMP_RET_DATA));
+	set_list(&lines, "SystemCallArchitectures=", &abis);
+	say(&lines, "SystemCallErrorNumber=%s",
+	    action_is_errno(plan->default_action)
+		    ? strerrorname_np(plan->default_action & SECCOMP_RET_DATA)
+		    : "");
 	add_calls(plan, withheld, &lines);
 	add_families(plan, &lines);
 	add_namespaces(plan, &lines);
