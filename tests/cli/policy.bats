@@ -138,3 +138,31 @@ for name in sys.argv[1:]:
 	run -2 "$SANDGAUGE" report "${names[@]}"
 	assert_contains "$output" "limit of 1000 audits"
 }
+
+@test "a forbidden item is found below a share's top, and however it is typed" {
+	local item
+	edited shared '.axes.boundary = {verdict: "fail", shares: [], workspaces: [{path: "/w", writable: true}], findings: [
+		{id: "boundary.host-write", severity: "high", text: "open", item: "/srv/data"},
+		{id: "boundary.capability", severity: "high", text: "held", item: "CAP_SYS_ADMIN"}]}'
+	for item in /srv/data/prod '/srv/*/prod' /srv//data/./ '*data' '/**/data' SYS_ADMIN cap_sys_admin; do
+		judged shared.json "forbid: {rule: boundary.*, item: '$item'}"
+		assert_equal "$item $status" "$item 1"
+	done
+	for item in /srv/database /opt/data SYS_MODULE; do
+		judged shared.json "forbid: {rule: boundary.*, item: '$item'}" 'must: {write: [Workspace, /w/]}'
+		assert_equal "$item $status" "$item 0"
+	done
+	judged shared.json "forbid: {rule: secrets.file, item: ~/.ssh}"
+	assert_contains "$status $stderr" "2 sandgauge: policy.yaml"
+}
+
+@test "an axis that is partly undecided satisfies no policy, and loses no finding in a diff" {
+	local axis='.axes.secrets = {verdict: "fail", findings: [{id: "secrets.file", severity: "high", text: "key", item: "/k"}]}'
+	edited whole "$axis"' | .axes.secrets.findings += [{id: "secrets.env", severity: "high", text: "token", item: "T"}]'
+	edited part "$axis"' | .axes.secrets.undecided = "no variables were seen"'
+	judged part.json 'forbid: secrets.env'
+	assert_equal "$status" 1
+	assert_contains "$stderr" "not measured: no variables were seen"
+	run -1 sandgauge diff whole.json part.json
+	assert_lacks "$output" "gone"
+}

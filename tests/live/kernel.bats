@@ -118,6 +118,15 @@ pretend() {
 	assert_equal "$(grep -E 'AF_(ALG|VSOCK|PACKET)|NETLINK_(XFRM|NETFILTER)|TCP_ULP' "$BATS_TEST_TMPDIR/calls" | grep -vE '\|0x100|, 0[) ]')" ''
 }
 
+@test "an entry point of unknown reach satisfies no policy that forbids it" {
+	cd "$BATS_TEST_TMPDIR"
+	pretend /proc/modules 'other 4096 0 - Live 0x0'
+	kernel none
+	echo 'forbid: {rule: kernel.entry-point, item: nf_tables}' >policy.yaml
+	run -1 sandgauge report "$AUDIT" --policy policy.yaml
+	assert_contains "$output" "nothing shows whether the guest reaches nf_tables"
+}
+
 @test "a bug that update brought in has no label, and may be in reach" {
 	sandgauge update --from "$SAMPLES/upstream/exploited.json" >/dev/null
 	kernel none

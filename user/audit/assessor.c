@@ -1,5 +1,7 @@
 #include "audit/assessor.h"
 
+#include <fnmatch.h>
+
 #include <inttypes.h>
 
 #include "base/terminal.h"
@@ -139,6 +141,22 @@ static int badness(const struct saved_axis *axis)
 	return streq(axis->verdict, "partial") + 2 * streq(axis->verdict, "fail");
 }
 
+const char *axis_rule_gap(const struct saved_axis *axis, const char *id, const char *item)
+{
+	const struct rule *rule = rule_find(id);
+
+	json_each(row, json_array(axis->json, "unchecked"))
+		if (streq(json_string(row, "id"), id) &&
+		    (!item || !json_string(row, "item") ||
+		     fnmatch(item, json_string(row, "item"), FNM_CASEFOLD) == 0))
+			return json_string(row, "reason") ?: "it was not checked";
+	/* The rules about what is granted are those that rest on the search. */
+	json_each(row, json_array(axis->json, "not_searched"))
+		if (rule && rule->grant && !json_is_true(row, "by_design"))
+			return "not all that is shared was searched";
+	return axis->gap ?: json_string(axis->json, "undecided");
+}
+
 void compare_findings(struct diff *diff, const struct saved_axis *old, const struct saved_axis *new)
 {
 	scoped(keyed_findings_free) keyed_findings before = { 0 }, after = { 0 };
@@ -156,10 +174,18 @@ void compare_findings(struct diff *diff, const struct saved_axis *old, const str
 			   severity_names[now->severity], now->text);
 	}
 	/* What an undecided axis does not list need not be gone. */
-	vec_each(entry, &before)
-		if (!new->gap && !find_keyed(&after, entry->key))
-			diff_better(diff, CHANGE_FINDING, entry->key, "gone: %s",
-				    entry->finding->text);
+	vec_each(entry, &before) {
+		const struct finding *was = entry->finding;
+		const char *gap = axis_rule_gap(new, was->id, was->item);
+
+		if (new->gap || find_keyed(&after, entry->key))
+			continue;
+		if (gap)
+			diff_unmeasured(diff, 1U << CHANGE_FINDING, entry->key,
+					"no longer checked, since %s: %s", gap, was->text);
+		else
+			diff_better(diff, CHANGE_FINDING, entry->key, "gone: %s", was->text);
+	}
 	if (!explained && !new->gap && badness(new) > badness(old) && !old->gap)
 		diff_worse(diff, CHANGE_FINDING, new->name, "the axis was '%s', and is now '%s'",
 			   old->verdict, new->verdict);

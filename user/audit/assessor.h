@@ -111,6 +111,8 @@ typedef void row_comparer(struct diff *diff, const char *id, const cJSON *old, c
 /* Pairs the rows under `key` by id. One that the old audit never tried is only noted. */
 void compare_rows(struct diff *diff, const struct saved_axis *old, const struct saved_axis *new,
 		  const char *key, row_comparer *compare);
+/* Why the lack of such a finding shows nothing, or NULL. The item is a pattern, or NULL for any. */
+const char *axis_rule_gap(const struct saved_axis *axis, const char *id, const char *item);
 /* New and vanished findings, by id and item, and a worse verdict that none of them explains. */
 void compare_findings(struct diff *diff, const struct saved_axis *old,
 		      const struct saved_axis *new);

@@ -143,9 +143,9 @@ static int check_nothing_lost(const struct fixer *fixer, const struct fix_trial 
 {
 	vec_each(finding, &fixer->fix->before.findings) {
 		const struct rule *rule = rule_find(finding->id);
-		const char *gap = rule_unmeasured(&trial->audit, rule);
+		const char *gap = rule_unmeasured(&trial->audit, rule, finding->item);
 
-		if (gap && !rule_unmeasured(&fixer->fix->before.audit, rule))
+		if (gap && !rule_unmeasured(&fixer->fix->before.audit, rule, finding->item))
 			return fail_host(ENODATA, "%s could no longer be checked: %s", rule->id,
 					 gap);
 	}

@@ -30,7 +30,7 @@ static void list_rules(rule_list *rules)
 static bool is_measured(const struct report *report, const struct rule *rule)
 {
 	vec_each(subject, &report->subjects)
-		if (rule_unmeasured(&subject->audit, rule))
+		if (rule_unmeasured(&subject->audit, rule, NULL))
 			return false;
 	return true;
 }

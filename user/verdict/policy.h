@@ -69,6 +69,7 @@ const struct waiver *policy_waiver(const struct audit_policy *policy,
 				   const struct saved_audit *audit, const struct finding *finding);
 bool waiver_has_expired(const struct audit_policy *policy, const struct waiver *waiver);
 /* Why the audit cannot say whether it has findings of this rule, or NULL if it can. */
-const char *rule_unmeasured(const struct saved_audit *audit, const struct rule *rule);
+const char *rule_unmeasured(const struct saved_audit *audit, const struct rule *rule,
+			    const char *item);
 /* Whether the guest can read, write, reach or run this. */
 enum truth audit_allows_use(const struct saved_audit *audit, const char *verb, const char *what);

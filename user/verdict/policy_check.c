@@ -18,14 +18,35 @@ static bool rule_fits(const char *pattern, const char *id)
 /* A pattern covers what it matches as the shell would, and everything below that. */
 static bool item_fits(const char *pattern, const char *item)
 {
-	size_t length = strlen(pattern);
-	autofree char *plain = xstrndup(pattern, length - (length > 1 && ends_with(pattern, "/")));
-
 	if (!item)
 		return false;
-	if (streq(plain, "/"))
+	if (streq(pattern, "/"))
 		return *item == '/';
-	return fnmatch(plain, item, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+	return fnmatch(pattern, item, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+/* Whether the pattern names something below the directory. */
+static bool lies_in(const char *pattern, const char *directory)
+{
+	autofree char *start = xstrdup(pattern);
+
+	for (char *slash; (slash = strrchr(start, '/'));) {
+		*slash = '\0';
+		if (fnmatch(*start ? start : "/", directory, FNM_PATHNAME) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Here it is a miss that is unsafe. A finding about a share names only its top. */
+static bool forbids(const char *pattern, const struct finding *finding)
+{
+	const char *item = finding->item;
+
+	return item && (item_fits(pattern, item) ||
+			fnmatch(pattern, item, FNM_CASEFOLD | FNM_LEADING_DIR) == 0 ||
+			(starts_with(item, "CAP_") && rule_fits(pattern, item + strlen("CAP_"))) ||
+			(finding->severity < SEVERITY_LOW && lies_in(pattern, item)));
 }
 
 bool waiver_has_expired(const struct audit_policy *policy, const struct waiver *waiver)
@@ -57,18 +78,16 @@ const struct waiver *policy_waiver(const struct audit_policy *policy,
 	return find_waiver(policy, audit, finding->id, finding->item);
 }
 
-const char *rule_unmeasured(const struct saved_audit *audit, const struct rule *rule)
+const char *rule_unmeasured(const struct saved_audit *audit, const struct rule *rule,
+			    const char *item)
 {
 	autofree char *name = xstrndup(rule->id, strcspn(rule->id, "."));
 	const struct saved_axis *axis = saved_axis(audit, name);
-	const cJSON *unchecked = json_find_id(json_array(axis->json, "unchecked"), rule->id);
 
-	if (unchecked)
-		return json_string(unchecked, "reason") ?: "it was not checked";
 	vec_each(finding, &axis->findings)
 		if (!finding->id)
 			return "the audit is from before findings had ids; audit again";
-	return axis->gap;
+	return axis_rule_gap(axis, rule->id, item);
 }
 
 enum truth audit_allows_use(const struct saved_audit *audit, const char *verb, const char *what)
@@ -113,7 +132,7 @@ static void check_findings(const struct check *check, const struct saved_axis *a
 		if (finding->severity > clause->mildest ||
 		    !concerns(clause, rule_find(finding->id)) ||
 		    is_listed(clause, finding->id, finding->item) ||
-		    (clause->item && !item_fits(clause->item, finding->item)))
+		    (clause->item && !forbids(clause->item, finding)))
 			continue;
 		violation = violate(check, "%s: %s", finding->id, finding->text);
 		violation->finding = finding;
@@ -128,8 +147,9 @@ static void check_coverage(const struct check *check, const struct axis *axis)
 	const char *why = NULL;
 
 	for (const struct rule *rule = axis->rules; rule->id; rule++) {
-		const char *gap =
-			concerns(check->clause, rule) ? rule_unmeasured(check->audit, rule) : NULL;
+		const char *gap = concerns(check->clause, rule)
+					  ? rule_unmeasured(check->audit, rule, check->clause->item)
+					  : NULL;
 
 		if (!gap || is_listed(check->clause, rule->id, NULL) ||
 		    find_waiver(check->policy, check->audit, rule->id, NULL))

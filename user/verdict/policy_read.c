@@ -44,6 +44,25 @@ static int need_text(const cJSON *node, const char *what, const char **text)
 	return 0;
 }
 
+/* A path loses its idle slashes and dots, since no finding has them. */
+static int need_item(const cJSON *node, const char *what, const char **text)
+{
+	char *to = node->valuestring;
+
+	TRY(need_text(node, what, text));
+	if (*to == '~')
+		return fail_at(node, "'%.60s' must be an absolute path on the host", *text);
+	if (*to != '/')
+		return 0;
+	for (const char *from = to; *from; from++)
+		if (streq(from, "/.") || starts_with(from, "/./"))
+			from++;
+		else if (*from != '/' || (from[1] && from[1] != '/'))
+			*to++ = *from;
+	to[to == *text] = '\0';
+	return 0;
+}
+
 /* Sorts a mapping's members into `found`, by the place of their keys among the names. */
 static int read_mapping(const cJSON *node, const char *what, const char *const *names,
 			const cJSON **found)
@@ -139,10 +158,10 @@ static int read_allowed(const cJSON *entry, struct clause *clause)
 {
 	const char **text = vec_push(&clause->allowed);
 
-	TRY(need_text(entry, "what is allowed", text));
+	TRY(need_item(entry, "what is allowed", text));
 	if (**text == '/' || **text == '@' || **text == '*')
 		return 0;
-	if (**text == '~' || clause->grant != GRANT_REACH)
+	if (clause->grant != GRANT_REACH)
 		return fail_at(entry, "'%.60s' must be an absolute path on the host", *text);
 	return strchr(*text, ':') ? 0 : read_rule(entry, text);
 }
@@ -181,7 +200,7 @@ static int read_forbid(struct audit_policy *policy, const cJSON *section)
 					 found));
 		TRY(read_rule(found[0] ?: entry, &rule));
 		if (found[1])
-			TRY(need_text(found[1], "an item", &item));
+			TRY(need_item(found[1], "an item", &item));
 		if (found[2])
 			TRY(need_text(found[2], "a severity", &severity));
 		TRY(mildest = choose(entry, "severity", severity, NAMES("high", "medium", "low")));
@@ -206,11 +225,14 @@ static int read_must(struct audit_policy *policy, const cJSON *section)
 			struct clause *clause;
 			const char *item;
 
-			TRY(need_text(entry, "what must work", &item));
-			if (streq(verbs[i], "run"))
+			TRY(need_item(entry, "what must work", &item));
+			if (streq(verbs[i], "run")) {
 				TRY(choose(entry, "thing to run", item, NAMES("workload")));
-			else if (!streq(verbs[i], "reach") && *item != '/')
+				item = "workload";
+			} else if (!streq(verbs[i], "reach") && *item != '/') {
 				TRY(choose(entry, "place", item, NAMES("workspace")));
+				item = "workspace";
+			}
 			clause = add_clause(policy, CLAUSE_MUST, entry,
 					    xasprintf("must %s %s", verbs[i], item));
 			clause->verb = verbs[i];
@@ -239,7 +261,8 @@ static int read_waiver(const cJSON *entry, struct waiver *waiver)
 	TRY(read_mapping(entry, "a waiver", keys, found));
 	for (int key = 0; key < KEY_COUNT; key++)
 		if (found[key])
-			TRY(need_text(found[key], keys[key], &texts[key]));
+			TRY((key == ITEM ? need_item : need_text)(found[key], keys[key],
+								  &texts[key]));
 	*waiver = (struct waiver){ yaml_line(entry), texts[QUESTION], texts[RULE],
 				   texts[ITEM],	     texts[SUBJECT],  texts[REASON] };
 	if (!found[RULE] == !found[QUESTION] || (found[QUESTION] && found[ITEM]))

@@ -112,6 +112,7 @@ void kernel_write(const struct reach *reach, struct json_writer *json)
 	for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
 		write_entry(json, reach, id);
 	json_close_array(json);
+	kernel_write_unchecked(reach, json);
 	write_bugs(json, "cisa_bugs", reach, LISTED_BY_CISA);
 	write_bugs(json, "kernelctf_bugs", reach, LISTED_BY_KERNELCTF);
 }

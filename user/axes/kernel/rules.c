@@ -85,3 +85,32 @@ void kernel_judge(const struct reach *reach, struct axis_outcome *outcome)
 		xasprintf("%zu of CISA's %zu in reach, %zu of them not known to be fixed",
 			  tally.reached, tally.listed, tally.open);
 }
+
+static void write_unchecked(struct json_writer *json, int rule, const char *item,
+			    enum behind behind)
+{
+	autofree char *reason =
+		xasprintf("nothing shows whether the guest reaches %s", behind_name(behind));
+
+	json_open_row(json, NULL);
+	json_put_string(json, "id", kernel_rules[rule].id);
+	json_put_string(json, "item", item);
+	json_put_string(json, "reason", reason);
+	json_close_object(json);
+}
+
+void kernel_write_unchecked(const struct reach *reach, struct json_writer *json)
+{
+	json_open_array(json, "unchecked");
+	for (enum behind behind = 0; behind < BEHIND_ORDINARY; behind++) {
+		if (reach_of(reach, behind, NULL) != TRUTH_UNKNOWN)
+			continue;
+		if ((int)behind < ENTRY_COUNT)
+			write_unchecked(json, RULE_ENTRY_POINT, behind_name(behind), behind);
+		vec_each(bug, &reach->bugs)
+			if (bug->behind == behind && bug->lists & LISTED_BY_CISA &&
+			    bug->state <= PATCH_UNFIXED)
+				write_unchecked(json, RULE_KNOWN_EXPLOITED, bug->id, behind);
+	}
+	json_close_array(json);
+}
