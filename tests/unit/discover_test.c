@@ -58,6 +58,12 @@ static void engines_are_known_by_their_strings(void **state)
 
 static void sysbox_is_not_runc(void **state)
 {
+	static const char runc[] = "{\"init_process_pid\": 9, \"init_process_start\": 1}";
+	static const char sysbox[] =
+		"{\"init_process_pid\": 9, \"init_process_start\": 1, \"sys_mgr\": {}}";
+
+	assert_true(runtime_record_parse(runc, strlen(runc), &(struct runtime_record){ 0 }));
+	assert_false(runtime_record_parse(sysbox, strlen(sysbox), &(struct runtime_record){ 0 }));
 	assert_null(STRINGS("sysbox-runc is a command line client for running system").engine);
 }
 

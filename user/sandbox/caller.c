@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/parse.h"
 #include "host/procfs.h"
 
@@ -45,6 +46,11 @@ int user_find(const char *name, struct user *user)
 	user->home = xstrdup(home);
 	find_groups(user);
 	return 0;
+}
+
+const char *named_home(const char *option)
+{
+	return option ?: environment_value("SANDGAUGE_HOME");
 }
 
 void user_free(struct user *user)

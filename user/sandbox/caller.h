@@ -14,6 +14,8 @@ struct user {
 
 /* By name or number. NULL is whoever called sudo, or else our own user. */
 int user_find(const char *name, struct user *user);
+/* The home that --home or else SANDGAUGE_HOME names, or NULL. */
+const char *named_home(const char *option);
 void user_free(struct user *user);
 /* Ours, with that user's name and home, and with what sudo took out of theirs put back. */
 void user_environment(const struct user *user, string_list *variables);

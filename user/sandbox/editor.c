@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/file_write.h"
 #include "base/phrase.h"
 #include "base/string_set.h"
@@ -46,9 +45,8 @@ int draft_open(const struct adapter *adapter, const struct sandbox_options *opti
 	TRY(user_find(options->user, &user));
 	draft->uid = user.uid;
 	user_environment(&user, &draft->variables);
-	if (options->home ?: environment_value("SANDGAUGE_HOME"))
-		variables_set(&draft->variables, "HOME",
-			      options->home ?: environment_value("SANDGAUGE_HOME"));
+	if (named_home(options->home))
+		variables_set(&draft->variables, "HOME", named_home(options->home));
 	if (options->wrap)
 		TRY(words_split(options->wrap, &draft->variables, "--wrap", &draft->words));
 	draft->editor = find_editor(name);

@@ -71,16 +71,19 @@ int store_read_built_in(struct database *database)
 	return rc < 0 ? fail_context(rc, "the built-in facts") : 0;
 }
 
+/* --version asks for this, and reading every row would take most of its time. */
 day_t store_built_in_date(void)
 {
-	autodatabase struct database database = { 0 };
-	day_t newest = DAY_UNKNOWN;
+	static const char key[] = "\"surveyed\":\"";
+	const char *at = built_in_facts, *end = at + EMBEDDED_SIZE(built_in_facts);
+	day_t newest = DAY_UNKNOWN, day;
 
-	if (store_read_built_in(&database) < 0)
-		return DAY_UNKNOWN;
-	array_each(own, database.engines)
-		if (own->surveyed > newest)
-			newest = own->surveyed;
+	while ((at = memmem(at, end - at, key, strlen(key)))) {
+		autofree char *text = xstrndup(at += strlen(key), strlen("YYYY-MM-DD"));
+
+		if (date_parse(text, &day) == 0 && day > newest)
+			newest = day;
+	}
 	return newest;
 }
 

@@ -12,7 +12,7 @@
 
 static int choose_user(struct sandbox *sandbox)
 {
-	const char *home = sandbox->options.home ?: getenv("SANDGAUGE_HOME");
+	const char *home = named_home(sandbox->options.home);
 	/* What only root can start is root's, whoever called sudo. */
 	bool as_root = !(sandbox->adapter->takes & TAKES_USER);
 

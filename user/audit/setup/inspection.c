@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/json_lookup.h"
 #include "base/phrase.h"
 #include "base/signals.h"
@@ -42,7 +41,7 @@ static void territory_free(struct territory *territory)
 
 static int territory_read(const struct audit_settings *settings, struct territory *territory)
 {
-	const char *home = settings->sandbox.home ?: environment_value("SANDGAUGE_HOME");
+	const char *home = named_home(settings->sandbox.home);
 
 	territory->home_is_named = home;
 	if (home)

@@ -22,7 +22,8 @@ bool runtime_record_parse(const char *text, size_t size, struct runtime_record *
 	autojson cJSON *json = NULL;
 	uint64_t pid;
 
-	if (json_parse(text, size, &json) < 0)
+	/* Sysbox is a fork of runc that keeps the same record, with this in addition. */
+	if (json_parse(text, size, &json) < 0 || json_member(json, "sys_mgr"))
 		return false;
 	engine_each(engine)
 		if (engine->signature.state_file.name &&
