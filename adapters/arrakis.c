@@ -120,7 +120,6 @@ static const struct adapter arrakis_adapter = {
 	.class = SANDBOX_MICROVM,
 	.pin_repository = "https://github.com/abshkbh/arrakis",
 	.pin_file = "setup/install-images.py",
-	.untested = true,
 	.efforts = UNIT_FILE_EFFORTS("the REST server's unit"),
 	.state_size = sizeof(struct service),
 	.start = start,

@@ -73,7 +73,7 @@ start_layered() {
 	run -0 sandgauge audit --help
 	assert_contains "$output" "the bare host"
 	assert_contains "$(grep -w e2b <<<"$output")" "not yet run against the real product"
-	assert_lacks "$(grep '^  gvisor' <<<"$output")" "not yet run"
+	assert_lacks "$(grep -E '^  (gvisor|arrakis|firecracker|cloud-hypervisor)' <<<"$output")" "not yet run"
 }
 
 @test "audit -p: an unfiltered leader of filtered workers passes, and is called out" {

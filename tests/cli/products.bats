@@ -43,7 +43,7 @@ setup() {
 
 @test "the help marks what has not met the real product" {
 	run -0 sandgauge audit --help
-	for adapter in e2b daytona arrakis; do
+	for adapter in e2b daytona; do
 		assert_contains "$(grep -A 1 "^  $adapter " <<<"$output" | tr -s ' \n' ' ')" \
 			'not yet run against the real product'
 	done

@@ -110,7 +110,8 @@ assert_tidy() {
 @test "each product is created, probed, found on the host and destroyed" {
 	audit_each 0
 	assert_valid e2b.json daytona.json arrakis.json
-	each_has '.subject | [.untested, .hosted, .pin.file != null]' '[true,false,true]'
+	each_has '.subject | [.untested == (.adapter != "arrakis"), .hosted, .pin.file != null]' '[true,false,true]'
+	assert_equal "$(sandgauge report e2b.json | grep -c 'against the real product')" 1
 	each_has '.axes.surface | [.guest.kernel, .workloads.light.exit_status]' "[\"$(uname -r)\",0]"
 	each_has '.axes.leakage.probes[] | select(.id == "kernel-version").result' '"leak"'
 	# The stand-in's guests are containers, whatever the product claims.

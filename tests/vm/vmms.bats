@@ -9,5 +9,5 @@ load ../lib/vm
 		skip "neither SANDGAUGE_FIRECRACKER nor SANDGAUGE_CLOUD_HYPERVISOR names a program"
 	need_vm
 	"$ROOT/tools/fetch-kernel"
-	vm_bats --kvm --timeout 3600 ${SANDGAUGE_KEEP:+--share "$SANDGAUGE_KEEP"} -- "$BATS_TEST_DIRNAME/inside/vmms.bats"
+	vm_bats --kvm --module tun --memory 4G --timeout 3600 ${SANDGAUGE_KEEP:+--share "$SANDGAUGE_KEEP"} -- "$BATS_TEST_DIRNAME/inside/vmms.bats"
 }

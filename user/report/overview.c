@@ -167,7 +167,7 @@ void section_provenance(struct page *page, const struct report *report)
 				page, TONE_WARN,
 				"%s: its adapter has not yet been tested against the real product.",
 				subject->audit.name);
-		if (json_string(about, "caveat"))
+		else if (json_string(about, "caveat"))
 			page_paragraph(page, TONE_WARN, "%s: %s", subject->audit.name,
 				       json_string(about, "caveat"));
 	}

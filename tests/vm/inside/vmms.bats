@@ -5,6 +5,7 @@
 load ../../lib/common
 load ../../lib/microvm
 load ../../lib/real_vmm
+load ../../lib/real_arrakis
 
 setup() {
 	microvm_setup
@@ -112,4 +113,16 @@ assert_layers_on() {
 	use_cloud_hypervisor
 	boot
 	attach_to_vmm cloud-hypervisor vcpu0
+}
+
+@test "arrakis: the whole audit, through its own server" {
+	start_arrakis
+	"${IN_ARRAKIS[@]}" sandgauge audit arrakis --url http://127.0.0.1:7000 --timeout "$((300 * ${SANDGAUGE_PATIENCE:-1}))s" --iterations 10 -o audit.json ||
+		fail "$(tail -n 5 server.log; tail -n 20 "$SANDGAUGE_RUN_DIR".state/*/log)"
+	keep audit.json server.log
+	assert_json audit.json '.subject | [.engine, .hosted, .version]' \
+		"[\"cloud-hypervisor\",false,\"$(version_of "$SANDGAUGE_CLOUD_HYPERVISOR")\"]"
+	assert_guest_has_its_own_kernel
+	assert_json audit.json '[.axes.network.findings[].id] | contains(["network.host-address", "network.route-out"])' true
+	assert_equal "$("${IN_ARRAKIS[@]}" curl -s http://127.0.0.1:7000/v1/vms | jq '.vms | length')" 0
 }

@@ -115,7 +115,7 @@ static const struct {
 		[FIREJAIL] = "Add --net=none.",
 		[NSPAWN] = "Add --private-network.",
 		[LXC] = "Set lxc.net.0.type = empty.",
-		[VMM] = "Give the VM no network device, or restrict=on." } },
+		[VMM] = "Give the VM no network device, or filter its tap device; QEMU's user network takes restrict=on." } },
 	{ "boundary.shared-namespace", NULL, {
 		[DOCKER] = "Drop --{item}=host.",
 		[OCI] = "Add {\"type\": \"{item}\"} to linux.namespaces in config.json.",
