@@ -173,17 +173,18 @@ static void batch_free(struct batch *batch)
 	vec_each(deferred, &batch->programs)
 		free(deferred->code);
 	vec_free(&batch->programs);
-	current_batch = NULL;
 }
 
 int loader_load(const struct loader *loader, struct bpf_object_skeleton *skeleton)
 {
 	scoped(batch_free) struct batch batch = { .loader = loader };
+	int rc;
 
 	TRY(kernel_types_write(&loader->types, bpf_object__btf(*skeleton->obj), loader->subset_fd));
 	current_batch = &batch;
-	TRY(bpf_object__load_skeleton(skeleton));
-	return verify_all(&batch);
+	rc = bpf_object__load_skeleton(skeleton);
+	current_batch = NULL;
+	return rc < 0 ? rc : verify_all(&batch);
 }
 
 int loader_open(struct loader *loader)
