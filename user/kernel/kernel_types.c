@@ -153,21 +153,23 @@ int kernel_types_write(const struct kernel_types *types, const struct btf *ours,
 {
 	scoped(subset_free) struct subset subset = { types, checked_allocation(btf__new_empty()),
 						     xcalloc(types->by_id.count, sizeof(int)) };
-	autovec VEC(const char *) names = { 0 };
+	scoped(string_list_free) string_list names = { 0 };
 	const void *data;
 	uint32_t size;
 
 	for (uint32_t id = 1; id < btf__type_cnt(ours); id++) {
 		const struct btf_type *type = btf__type_by_id(ours, id);
+		const char *name = btf__name_by_offset(ours, type->name_off);
+		const char *flavor = strstr(name, "___");
 
-		if (btf_is_struct(type) && type->name_off)
-			*vec_push(&names) = btf__name_by_offset(ours, type->name_off);
+		if (btf_is_composite(type) && *name)
+			*vec_push(&names) = flavor ? xstrndup(name, flavor - name) : xstrdup(name);
 	}
 	vec_sort(&names, compare_strings);
 	vec_each(type, &types->by_id) {
 		const char *name = types->names + (*type)->name_off;
 
-		if (btf_is_struct(*type) && names.count &&
+		if (btf_is_composite(*type) && names.count &&
 		    bsearch(&name, names.items, names.count, sizeof(name), compare_strings))
 			TRY(copy_type(&subset, type - types->by_id.items));
 	}
