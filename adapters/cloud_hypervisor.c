@@ -13,6 +13,7 @@ static const struct vmm cloud_hypervisor_vmm = {
 	.package = "cloud-hypervisor (from its project's releases)",
 	.needs_unpacked_kernel = true,
 	.has_virtiofs = true,
+	.needs_short_frames = true,
 };
 
 static char *serial_socket(const struct microvm *microvm)

@@ -140,6 +140,21 @@ static void long_arguments_and_output_come_whole(void **state)
 	assert_string_equal(buffer_text(&result.out), word);
 }
 
+static void short_frames_fit_what_linux_reads_for_one_interrupt(void **state)
+{
+	struct line *line = *state;
+	autoresult struct child_result result = { 0 };
+	char word[4 * FRAME_PAYLOAD_LIMIT] = "", wire[sizeof(word)];
+	const struct guest_command unanswered = { ARGV(word), 50 * MILLISECOND, 1 };
+
+	memset(word, '\n', sizeof(word) - 1);
+	line->channel.short_frames = true;
+	assert_int_equal(channel_run(&line->channel, &unanswered, &result), -ETIMEDOUT);
+	assert_in_range(read(line->guest_input, wire, sizeof(wire)), 1, 256);
+	assert_ok(run(start_agent(line), ARGV("printf", "%s", word), &result));
+	assert_string_equal(buffer_text(&result.out), word);
+}
+
 static void a_file_arrives_whole_or_with_the_reason_why_not(void **state)
 {
 	struct channel *channel = start_agent(*state);
@@ -287,6 +302,7 @@ int main(void)
 		cmocka_unit_test(any_payload_survives_the_wire_and_no_damage_passes),
 		line_test(a_command_gives_its_streams_and_status),
 		line_test(long_arguments_and_output_come_whole),
+		line_test(short_frames_fit_what_linux_reads_for_one_interrupt),
 		line_test(a_file_arrives_whole_or_with_the_reason_why_not),
 		line_test(the_line_outlasts_an_endless_or_hung_command),
 		line_test(a_command_ends_though_its_child_holds_the_pipes),

@@ -9,6 +9,8 @@
 #define LAST_WORDS_KEPT 4096
 #define LAST_WORDS_SHOWN 400
 #define CHUNK_SIZE 16384
+/* Linux reads 256 bytes for each interrupt. This fits, all escaped and behind a cancelling ping. */
+#define SHORT_PAYLOAD_LIMIT 100
 
 /* Lines after which no answer will come, though the VMM lives on. */
 static const char *const fatal_words[] = {
@@ -205,12 +207,12 @@ static int await_answer(struct channel *channel, struct exchange *exchange)
 static int request(struct channel *channel, enum frame_type type, const struct buffer *payload,
 		   struct exchange *exchange)
 {
-	size_t sent = 0;
+	size_t sent = 0, limit = channel->short_frames ? SHORT_PAYLOAD_LIMIT : FRAME_PAYLOAD_LIMIT;
 
 	channel->id++;
 	do {
-		bool last = payload->size - sent <= FRAME_PAYLOAD_LIMIT;
-		size_t size = last ? payload->size - sent : FRAME_PAYLOAD_LIMIT;
+		bool last = payload->size - sent <= limit;
+		size_t size = last ? payload->size - sent : limit;
 
 		exchange->wire_size =
 			frame_encode(last ? type : FRAME_MORE, channel->id,

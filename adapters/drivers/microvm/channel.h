@@ -7,10 +7,11 @@
 struct channel {
 	/* Owned, non-blocking, and -1 where there is none. */
 	int to_guest, from_guest;
-	int log;	  /* the VMM's own messages */
-	int ended;	  /* readable once the VMM has ended */
-	const char *peer; /* what that is called, if it is no VMM */
-	bool heard;	  /* the agent has announced itself */
+	int log;	   /* the VMM's own messages */
+	int ended;	   /* readable once the VMM has ended */
+	const char *peer;  /* what that is called, if it is no VMM */
+	bool short_frames; /* the port interrupts only when bytes arrive, not while some remain */
+	bool heard;	   /* the agent has announced itself */
 
 	/* Private. */
 	struct frame_decoder decoder;

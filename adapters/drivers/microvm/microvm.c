@@ -61,6 +61,7 @@ int microvm_prepare(struct sandbox *sandbox, const struct vmm *vmm)
 	autobuffer struct buffer archive = { 0 };
 
 	*microvm = (struct microvm){ .vmm = vmm, .channel = CHANNEL_CLOSED };
+	microvm->channel.short_frames = vmm->needs_short_frames;
 	TRY(sandbox_find_program(sandbox, vmm->program, vmm->package, &sandbox->engine_path));
 	TRY(guest_kernel_find(sandbox->options.kernel, &kernel));
 	sandbox_add_fact(sandbox, "guest_kernel", "%s (%s)",

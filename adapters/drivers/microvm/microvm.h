@@ -14,6 +14,7 @@ struct vmm {
 	const char *program, *package;
 	bool needs_unpacked_kernel;
 	bool has_virtiofs;
+	bool needs_short_frames;
 	bool serial_on_stdio; /* else start() calls microvm_connect_serial() */
 };
 

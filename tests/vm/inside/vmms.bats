@@ -34,10 +34,11 @@ version_of() {
 	"$1" --version | sed -n '1s/.* v//p'
 }
 
-# whole_audit ADAPTER PROGRAM
+# whole_audit ADAPTER PROGRAM [OPTION]...
 whole_audit() {
-	audit "$1" --binary "$2" --kernel "$GUEST_KERNEL/vmlinux" --iterations 10
+	audit "$1" --binary "$2" --kernel "$GUEST_KERNEL/vmlinux" --iterations 10 "${@:3}"
 	keep audit.json
+	assert_json audit.json '[.axes | .boundary, .secrets, .network | .verdict]' '["pass","pass","pass"]'
 	assert_json audit.json .subject.class '"microvm"'
 	assert_json audit.json '.axes.surface.workloads.light | [.complete, .totals.denied, any(.ioctls[]; .name == "KVM_RUN")]' \
 		'[true,0,true]'
@@ -59,6 +60,37 @@ assert_layers_on() {
 @test "cloud-hypervisor: the whole audit" {
 	need_release SANDGAUGE_CLOUD_HYPERVISOR
 	whole_audit cloud-hypervisor "$SANDGAUGE_CLOUD_HYPERVISOR"
+}
+
+@test "cloud-hypervisor: a workload runs on the host's tools" {
+	need_release SANDGAUGE_CLOUD_HYPERVISOR
+	audit cloud-hypervisor --binary "$SANDGAUGE_CLOUD_HYPERVISOR" --kernel "$GUEST_KERNEL/vmlinuz" --axes surface \
+		--iterations 1 --workload 'test -x /usr/bin/jq && exit 7'
+	keep audit.json
+	assert_json audit.json '.axes.surface.workloads.custom | [.complete, .exit_status]' '[true,7]'
+}
+
+# stack_layers ADAPTER PROGRAM
+stack_layers() {
+	audit "$1" --binary "$2" --kernel "$GUEST_KERNEL/vmlinux" --axes stackability --stack
+	keep audit.json
+	assert_json audit.json '.axes.stackability.combined | [.result, (.layers | contains(["cap-drop", "pids-max"]))]' '["worked",true]'
+	assert_nothing_left
+}
+
+@test "firecracker: layers are stacked on it" {
+	need_release SANDGAUGE_FIRECRACKER
+	stack_layers firecracker "$SANDGAUGE_FIRECRACKER"
+}
+
+@test "cloud-hypervisor: layers are stacked on it" {
+	need_release SANDGAUGE_CLOUD_HYPERVISOR
+	stack_layers cloud-hypervisor "$SANDGAUGE_CLOUD_HYPERVISOR"
+}
+
+@test "cloud-hypervisor: the counts are strace's" {
+	use_cloud_hypervisor
+	assert_counts_are_straces poweroff
 }
 
 @test "firecracker: under its jailer, it has no capabilities" {
