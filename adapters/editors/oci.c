@@ -62,6 +62,16 @@ static const cJSON *find_bind(const struct draft *draft, const char *guest_path)
 	return json_string(found, "source") && oci_mount_is_bind(found) ? found : NULL;
 }
 
+/* Debian 12's cJSON_InsertItemInArray() refuses any place but the ends. */
+static void insert_item(cJSON *list, int place, cJSON *item)
+{
+	int later = cJSON_GetArraySize(list) - place;
+
+	cJSON_AddItemToArray(list, item);
+	while (later--)
+		cJSON_AddItemToArray(list, cJSON_DetachItemFromArray(list, place));
+}
+
 /* Straight after the bind, so that the user's deeper mounts still cover them. */
 static void keep_workspaces(struct draft *draft, const cJSON *bind)
 {
@@ -81,7 +91,7 @@ static void keep_workspaces(struct draft *draft, const cJSON *bind)
 			continue;
 		oci_config_set(mount, "source", cJSON_CreateString(*workspace));
 		oci_config_set(mount, "destination", cJSON_CreateString(place));
-		cJSON_InsertItemInArray(mounts, after, mount);
+		insert_item(mounts, after, mount);
 	}
 }
 
