@@ -204,15 +204,19 @@ static __always_inline bool has_prefix(const char *name, const char *prefix, int
 /*
  * gVisor's systrap platform takes over guest calls with SECCOMP_RET_TRAP, and a stub waits for the
  * Sentry in an exit_group that a listener answers. Its stubs are forks, never executed, of a
- * filtered runsc.
+ * filtered runsc. On KVM the Sentry traps its own mmap, to map the memory for its guest too.
  */
-static __always_inline bool is_gvisor_stub(struct task_struct *task)
+static __always_inline bool is_gvisor_interception(struct task_struct *task, __s32 nr, bool trapped)
 {
-	struct file *program = BPF_CORE_READ(task, mm, exe_file);
+	struct file *program;
 	char name[8] = {};
 
-	if (!(task->flags & PF_FORKNOEXEC) || !task->real_parent->seccomp.mode ||
-	    program != BPF_CORE_READ(task, real_parent, mm, exe_file))
+	if (!trapped && nr != NATIVE_EXIT_GROUP)
+		return false;
+	program = BPF_CORE_READ(task, mm, exe_file);
+	if (nr != NATIVE_MMAP &&
+	    (!(task->flags & PF_FORKNOEXEC) || !task->real_parent->seccomp.mode ||
+	     program != BPF_CORE_READ(task, real_parent, mm, exe_file)))
 		return false;
 	bpf_probe_read_kernel_str(name, sizeof(name),
 				  BPF_CORE_READ(program, f_path.dentry, d_name.name));
@@ -236,7 +240,7 @@ static __always_inline void count_unentered(struct thread_state *thread, long re
 	if (thread->phase == PHASE_BEFORE_EXEC)
 		return;
 	if (cut_short || is_emulated(task) || (task->ptrace && !task->seccomp.mode) ||
-	    ((trapped || nr == NATIVE_EXIT_GROUP) && !killed && is_gvisor_stub(task)))
+	    (!killed && is_gvisor_interception(task, nr, trapped)))
 		outcome = OUTCOME_INTERCEPTED;
 	else if (task->seccomp.mode)
 		outcome = OUTCOME_DENIED;
@@ -345,6 +349,25 @@ int BPF_PROG(on_return, void *regs, long result)
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	return is_bystander(task) ? 0 : return_from_call(slot_of(task), result);
+}
+
+/* Syscall user dispatch, which newer gVisors use, turns a call into a signal before either hook. */
+SEC("tp_btf/signal_generate")
+int BPF_PROG(on_dispatch, int signal, void *info, struct task_struct *receiver)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread_state *thread;
+
+	if (signal != SIGSYS || receiver != task || stopped ||
+	    !bpf_core_field_exists(task->syscall_dispatch.on_dispatch) ||
+	    !task->syscall_dispatch.on_dispatch)
+		return 0;
+	thread = state_of(task);
+	if (thread)
+		count_attempt(thread,
+			      staged(thread, call_key(task, saved_number(user_registers(task)))),
+			      OUTCOME_INTERCEPTED);
+	return 0;
 }
 
 /*

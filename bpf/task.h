@@ -27,6 +27,7 @@
 #define NATIVE_ABI KEY_AARCH64
 #define NATIVE_IOCTL 29
 #define NATIVE_EXIT_GROUP 94
+#define NATIVE_MMAP 222
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 221)
 
 static __always_inline bool is_compat(struct task_struct *task)
@@ -82,6 +83,7 @@ static __always_inline bool is_unanswered(struct pt_regs *regs, long result)
 #define NATIVE_ABI KEY_X86_64
 #define NATIVE_IOCTL 16
 #define NATIVE_EXIT_GROUP 231
+#define NATIVE_MMAP 9
 #define EXECVE_CALL KEY(KEY_CALL, NATIVE_ABI, 59)
 
 static __always_inline bool is_compat(struct task_struct *task)

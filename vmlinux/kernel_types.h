@@ -151,6 +151,10 @@ struct signal_struct {
 	atomic_t live;
 };
 
+struct syscall_user_dispatch {
+	bool on_dispatch;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -171,6 +175,7 @@ struct task_struct {
 	struct signal_struct *signal;
 	struct sigpending pending;
 	struct seccomp seccomp;
+	struct syscall_user_dispatch syscall_dispatch;
 	struct bpf_local_storage *bpf_storage;
 };
 

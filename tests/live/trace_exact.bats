@@ -270,6 +270,22 @@ load ../lib/trace
 	assert_row getuid '[1,1,1,0]'
 }
 
+@test "the one trap that is no denial in a stand-in for the Sentry is that of mmap" {
+	trace_fixture known_denials trapping-sentry
+	assert_json "$OUT" '[.totals.denied, .totals.intercepted]' '[26,0]'
+	cp "$FIXTURES/known_denials" runsc
+	FIXTURES=$PWD trace_fixture runsc trapping-sentry
+	assert_json "$OUT" '[.totals.denied, [.syscalls[] | select(.intercepted > 0).name]]' '[25,["mmap"]]'
+}
+
+# bats test_tags=kernel
+@test "calls that syscall user dispatch turns into signals are intercepted" {
+	need_x86
+	trace_fixture known_denials dispatched 400
+	assert_row getppid '[800,0,0,400]'
+	assert_json "$OUT" '[.totals.denied, .totals.intercepted]' '[0,400]'
+}
+
 @test "attaching interrupts no wait" {
 	hold "$FIXTURES/known_denials" killed-by-restart
 	wait_for 10 is_asleep "$TARGET"

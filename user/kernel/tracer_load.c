@@ -88,6 +88,7 @@ static void configure(struct tracer_bpf *bpf, const struct tracer_options *optio
 	bpf_program__set_autoload(bpf->progs.on_call, one_program);
 	bpf_program__set_autoload(bpf->progs.on_enter, !one_program);
 	bpf_program__set_autoload(bpf->progs.on_return, outcomes && !one_program);
+	bpf_program__set_autoload(bpf->progs.on_dispatch, outcomes);
 	bpf_program__set_autoload(bpf->progs.on_exec,
 				  options->records_launch || options->notices_births);
 	bpf_program__set_autoload(bpf->progs.on_engine_exec, options->notices_births);
