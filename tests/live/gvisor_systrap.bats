@@ -1,21 +1,17 @@
-# gVisor on systrap, its default platform since 2023. Debian 12's own runsc is older, so this takes
-# the backported one, or the release that $SANDGAUGE_RUNSC names.
+# gVisor on systrap, its default platform since 2023.
 # bats file_tags=slow
 load ../lib/common
 load ../lib/trace
 load ../lib/oci
+load ../lib/runsc
 
 setup_file() {
 	need_root
-	local runsc=${SANDGAUGE_RUNSC:-}
-	[[ -n $runsc ]] || ! runsc help platforms | grep -qx systrap || runsc=$(command -v runsc)
-	[[ -n $runsc ]] || runsc=$("$ROOT/tools/unpack-packages" --backports runsc)/usr/bin/runsc ||
-		unavailable "the backported runsc could not be downloaded"
-	export RUNSC=$runsc
+	need_newer_runsc
 }
 
 @test "the traps that take a guest's calls are no denials, and the Sentry is found" {
-	start_container . "$RUNSC" --platform=systrap --network=none --ignore-cgroups
+	start_container . "$SANDGAUGE_RUNSC" --platform=systrap --network=none --ignore-cgroups
 	attach -p "$TARGET"
 	"${RUNTIME[@]}" exec "$NAME" /bin/known_calls getppid 300
 	interrupt
@@ -25,7 +21,7 @@ setup_file() {
 }
 
 @test "in an audit, no primitive lands in the host's kernel, and every thread is filtered" {
-	sandgauge audit gvisor --binary "$RUNSC" --engine-arg=--platform=systrap --iterations 3 \
+	sandgauge audit gvisor --binary "$SANDGAUGE_RUNSC" --engine-arg=--platform=systrap --iterations 3 \
 		--axes surface,stackability --timeout 300s -o audit.json
 	assert_json audit.json '.subject | [.engine, .version != null]' '["gvisor",true]'
 	assert_json audit.json '[.axes.surface.primitives[] | select(.result == "reachable").lands_in] | unique' '["engine"]'

@@ -1,6 +1,7 @@
 # What needs a KVM that boots guests, which the test VM has on any machine.
 load ../lib/common
 load ../lib/vm
+load ../lib/runsc
 
 # on_kvm TAGS
 on_kvm() {
@@ -13,6 +14,13 @@ on_kvm() {
 
 @test "QEMU and microsandbox, end to end on KVM" {
 	on_kvm '!release'
+}
+
+@test "gVisor on its KVM platform" {
+	need_vm
+	need_newer_runsc
+	# gVisor turns AVX on with XSETBV, and under QEMU 7.2's emulated AMD-V it then finds AVX off.
+	vm_bats --kvm --append noxsave -- "$INSIDE/gvisor_kvm.bats"
 }
 
 # bats test_tags=release
