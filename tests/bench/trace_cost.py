@@ -15,6 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SANDGAUGE_BUILD", ROOT / "build"))
 ROUNDS = int(os.environ.get("ROUNDS", 9))
+# A shared host has slow spells, and each tool needs one round outside them.
+CALL_ROUNDS = 3 * ROUNDS
 SANDGAUGE = [str(BUILD / "sandgauge"), "trace", "--ready-fd", "1", "-p", "PID"]
 SYSCOUNT = ["stdbuf", "-oL", "syscount", "-p", "PID"]
 FLOOR = str(BUILD / "bench/empty_hooks")
@@ -110,7 +112,7 @@ def cost_per_call(filtered):
              if not command or shutil.which(command[0])
              if not (filtered and name in SLOW_TO_START)]
     target, bystander, attach = defaultdict(list), defaultdict(list), defaultdict(list)
-    for number in range(ROUNDS):
+    for number in range(CALL_ROUNDS):
         for name in names:
             if name in SLOW_TO_START and number >= 2:
                 continue
@@ -123,7 +125,7 @@ def cost_per_call(filtered):
     added = {name: min(target[name]) - bare for name in names}
     passing = {name: min(bystander[name]) - bare for name in names}
     print(f"\nNanoseconds added to a {bare:.0f} ns getppid, with {'a' if filtered else 'no'} "
-          f"seccomp filter, best of {ROUNDS} rounds:")
+          f"seccomp filter, best of {CALL_ROUNDS} rounds:")
     table(["", "target", "(median round)", "bystander", "attach, ms"],
           [[name, f"{added[name]:,.0f}", f"{statistics.median(target[name]) - bare:,.0f}",
             f"{passing[name]:,.0f}", f"{min(attach[name]):.0f}" if TOOLS[name][1] else "-"]
@@ -223,6 +225,8 @@ def redis():
           [[*case, mean_and_noise(changes[case])] for case in cases])
 
 
+# The tools are ended with INT, which a shell's background job would have them ignore.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 if not os.path.exists("/sys/kernel/tracing/events"):
     subprocess.run(["mount", "-t", "tracefs", "none", "/sys/kernel/tracing"], check=True)
 default_cost = cost_per_call(filtered=False)
