@@ -143,13 +143,11 @@ load ../lib/trace
 
 # bats test_tags=kernel
 @test "ids are those of our PID namespace, wherever the target is" {
-	# shellcheck disable=SC2016
-	unshare -pf --mount-proc bash -c 'sandgauge trace -o "$1" -- unshare -pf "$2" getppid 77
-		read -r last </proc/sys/kernel/ns_last_pid && echo "$last" >"$1.last"' \
-		- "$OUT" "$FIXTURES/known_calls"
-	assert_row getppid '[77,0,0,0]'
-	# The ids between are those of the threads that load the BPF programs, one for each further core.
-	assert_json "$OUT" '[.processes[].pid]' "[3,$(<"$OUT.last")]"
+	# shellcheck disable=SC2016 # for that shell
+	unshare -pf --mount-proc sandgauge trace -o "$OUT" -- bash -c 'unshare -pf "$0" getppid 77
+		read -r last </proc/sys/kernel/ns_last_pid && echo "[$$,$((last - 1)),$last]" >ids' "$FIXTURES/known_calls"
+	assert_json "$OUT" '[.processes[].pid]' "$(<ids)"
+	assert_getppids '.processes[-1]' '[77]'
 }
 
 @test "a reused PID is another row" {
