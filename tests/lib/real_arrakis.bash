@@ -40,7 +40,7 @@ start_arrakis() {
 	need_program iptables mkfs.ext4 ip
 	write_arrakis_guest
 	jq -n --arg vmm "$SANDGAUGE_CLOUD_HYPERVISOR" --arg kernel "$GUEST_KERNEL/vmlinux" --arg here "$PWD" \
-		--arg state "$SANDGAUGE_RUN_DIR.state" '{hostservices: {restserver: {
+		--arg state "$SANDGAUGE_RUN_DIR/state" '{hostservices: {restserver: {
 		host: "127.0.0.1", port: "7000", state_dir: $state, chv_bin: $vmm, kernel: $kernel,
 		rootfs: "\($here)/rootfs.img", initramfs: "\($here)/initramfs", stateful_size_in_mb: "64",
 		bridge_name: "br0", bridge_ip: "10.20.1.1/24", bridge_subnet: "10.20.1.0/24", guest_mem_percentage: "30"}}}' >config.yaml

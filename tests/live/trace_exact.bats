@@ -147,7 +147,8 @@ load ../lib/trace
 	unshare -pf --mount-proc sandgauge trace -o "$OUT" -- bash -c 'unshare -pf "$0" getppid 77
 		read -r last </proc/sys/kernel/ns_last_pid && echo "[$$,$((last - 1)),$last]" >ids' "$FIXTURES/known_calls"
 	assert_json "$OUT" '[.processes[].pid]' "$(<ids)"
-	assert_getppids '.processes[-1]' '[77]'
+	assert_json "$OUT" '.processes[-1].syscalls[] | select(.name == "getppid") | [.calls, .errors, .denied, .intercepted]' \
+		'[77,0,0,0]'
 }
 
 @test "a reused PID is another row" {

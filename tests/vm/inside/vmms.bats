@@ -150,7 +150,7 @@ stack_layers() {
 @test "arrakis: the whole audit, through its own server" {
 	start_arrakis
 	"${IN_ARRAKIS[@]}" sandgauge audit arrakis --url http://127.0.0.1:7000 --timeout "$((300 * ${SANDGAUGE_PATIENCE:-1}))s" --iterations 10 -o audit.json ||
-		fail "$(tail -n 5 server.log; tail -n 20 "$SANDGAUGE_RUN_DIR".state/*/log)"
+		fail "$(tail -n 5 server.log; tail -n 20 "$SANDGAUGE_RUN_DIR"/state/*/log)"
 	keep audit.json server.log
 	assert_json audit.json '.subject | [.engine, .hosted, .version]' \
 		"[\"cloud-hypervisor\",false,\"$(version_of "$SANDGAUGE_CLOUD_HYPERVISOR")\"]"
