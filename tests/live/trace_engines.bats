@@ -66,10 +66,11 @@ load ../lib/oci
 	attach -p "$TARGET"
 	echo cont >monitor
 	wait_for 60 grep -q BUILD: firmware
+	# The firmware's every byte of output is one exit, and it writes on after the trace has ended.
+	written=$(stat -c %s firmware)
 	interrupt
-	# The firmware's every byte of output is one exit.
 	assert_json "$OUT" "[.processes[0].threads[] | select(any(.ioctls[]; .name == \"KVM_RUN\" and
-		.calls >= $(stat -c %s firmware) / 2)) | [.comm, .seccomp.mode]]" '[["CPU 0/KVM",2]]'
+		.calls >= $written)) | [.comm, .seccomp.mode]]" '[["CPU 0/KVM",2]]'
 }
 
 # bats test_tags=heavy,slow
