@@ -1,8 +1,7 @@
 /* A task iterator that reads each wanted thread's Landlock domain. */
 #include "bpf/task.h"
 
-#include "bpf/landlock.h"
-#include "vmlinux/landlock_types.h"
+#include "bpf/landlock_rules.h"
 
 #define BLOB_WORD_LIMIT 64
 /* LANDLOCK_ACCESS_FS_REFER, which newer kernels add to every layer that handles files. */
@@ -19,6 +18,9 @@ struct {
 
 /* Which word of a credential's security blob is the domain, counted from 1; 0 until it is found. */
 __u32 domain_word;
+
+/* The thread whose rules are wanted too, or 0. */
+const volatile __u32 ruled_tid;
 
 int read_domain(__u64 domain, struct landlock_record *record);
 
@@ -109,6 +111,8 @@ int read_domains(struct bpf_iter__task *context)
 	domain = blob_word(task, domain_word - 1);
 	if (domain)
 		read_domain(domain, &record);
+	if (domain && ruled_tid && record.tid == ruled_tid && !rule_count)
+		read_rules(domain);
 	bpf_seq_write(context->meta->seq, &record, sizeof(record));
 	return 0;
 }

@@ -119,8 +119,41 @@ struct qstr {
 	const unsigned char *name;
 };
 
+struct hlist_node {
+	struct hlist_node *next;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
+struct super_block {
+	__u32 s_dev;
+};
+
+struct inode {
+	struct super_block *i_sb;
+	struct hlist_head i_dentry;
+};
+
 struct dentry {
+	struct dentry *d_parent;
 	struct qstr d_name;
+	struct hlist_node d_alias;
+};
+
+struct dentry___with_union {
+	union {
+		struct hlist_node d_alias;
+	} d_u;
+};
+
+struct rb_node {
+	struct rb_node *rb_right, *rb_left;
+};
+
+struct rb_root {
+	struct rb_node *rb_node;
 };
 
 struct path {

@@ -20,14 +20,37 @@ struct access_masks {
 	__u32 scope : 2;
 };
 
-/* A domain until Linux 7.2, with one of the two arrays. */
+struct landlock_object {
+	void *underobj;
+};
+
+struct landlock_layer {
+	__u16 access;
+};
+
+/* Its node comes first. It has a key since Linux 6.7. */
+struct landlock_rule {
+	struct rb_node node;
+	struct landlock_object *object;
+	union landlock_key {
+		struct landlock_object *object;
+	} key;
+	__u32 num_layers;
+	struct landlock_layer layers[1];
+};
+
+/* A domain until Linux 7.2, with one of the two roots and one of the two arrays. */
 struct landlock_ruleset {
+	struct rb_root root, root_inode;
 	__u32 num_layers;
 	__u16 fs_access_masks[1];
 	struct access_masks access_masks[1];
 };
 
 struct landlock_domain {
+	struct landlock_rules {
+		struct rb_root root_inode;
+	} rules;
 	__u32 num_layers;
 	struct access_masks handled_masks[1];
 };

@@ -70,6 +70,16 @@ judge_spec() {
 	assert_finds "secrets.file /usr/src/.env high"
 }
 
+@test "a directory that the guest owns, deep in a writable share of the system's programs" {
+	mount -t tmpfs -o mode=755 decoy /usr/libexec
+	mkdir -p /usr/libexec/a/b/plugins
+	chown 1000 /usr/libexec/a/b/plugins
+	write_spec 'share("/usr/libexec"; "/mnt"; "rw") | .process.user = {uid: 1000, gid: 1000}'
+	run_spec "/busybox touch /mnt/a/b/plugins/new" runc && judge runc --config config.json || true
+	umount /usr/libexec
+	assert_found "boundary.host-write /usr/libexec measured"
+}
+
 @test "a capability that only a setuid program would give, unless no-new-privs is on" {
 	local user='.process.user = {uid: 1000, gid: 1000} | .process.capabilities = {bounding: ["CAP_SYS_MODULE"]}'
 	judge_spec "$user | .process.noNewPrivileges = false"
@@ -97,15 +107,18 @@ judge_spec() {
 }
 
 @test "with the whole root shared, a rootless engine's socket and the system's own secrets are found" {
-	mkdir -p /run/user/0 etc/ssh
+	mkdir -p /run/user/0 etc/ssh root
 	start unshare --net /usr/bin/python3 -IS "$ROOT/tests/lib/decoys.py" /run/decoys.log /run/rootless.ready \
 		boundary.control-socket=unix:/run/user/0/docker.sock
 	wait_for 30 test -e /run/rootless.ready
 	echo "root:x:0:0::/srv/home:/bin/sh" >etc/passwd
 	echo decoy-value >etc/ssh/ssh_host_rsa_key
 	cp /etc/ld.so.cache etc/
+	echo decoy-value >root/.npmrc
 	mount --bind etc /etc
+	mount --bind root /root
 	(unset SANDGAUGE_HOME && judge none) || true
-	umount /etc
-	assert_finds "boundary.control-socket /run/user/0/docker.sock high" "secrets.file /etc/ssh/ssh_host_rsa_key high"
+	umount /etc /root
+	assert_finds "boundary.control-socket /run/user/0/docker.sock high" \
+		"secrets.file "{/etc/ssh/ssh_host_rsa_key,/root/.npmrc}" high"
 }

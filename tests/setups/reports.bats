@@ -317,7 +317,39 @@ add_quiet_network() {
 	# The launcher allows the directory that it starts in.
 	assert_equal "$(inside "env -C /srv/home confine landlock" '! ls / && cat notes')" decoy
 	judge_wrapper "env -C /srv/home confine landlock"
-	assert_contains "$(text_of boundary.host-read)" "the guest can read part of the host's /, such as /srv/home, which is the home directory"
+	assert_contains "$(text_of boundary.host-read)" "the guest can read the host's /srv/home, which is the home directory"
+	judge_wrapper "env MAY_READ=/srv/data confine landlock" --user root
+	mv audit.json before.json
+	judge_wrapper "env MAY_READ=/srv/data:/srv/home/notes confine landlock" --user root
+	run -1 sandgauge diff before.json audit.json
+	assert_contains "$output" boundary.host-read:/srv/home/notes
+}
+
+@test "what a Landlock rule opens is found at any depth, and is not called closed where rules cannot be read" {
+	need_landlock
+	local deep=/srv/data/a/b/c wrapper
+	inside env "mkdir -p $deep/{out,in/app} && echo decoy-value | tee $deep/in/app/.env $deep/log $deep/.env"
+	wrapper="env MAY_WRITE=$deep/out:$deep/log MAY_READ=$deep/in confine landlock"
+	run -0 inside "$wrapper" "! ls $deep && ! cat $deep/.env && : >$deep/out/new && : >>$deep/log && cat $deep/in/app/.env"
+	judge_wrapper "$wrapper"
+	assert_rule 'host-write|secrets.file' "boundary.host-write $deep/"{out,log}" high measured" \
+		"secrets.file $deep/in/app/.env high measured"
+	assert_finds "boundary.host-read $deep/in medium"
+	assert_json audit.json '[.axes.boundary.not_searched[] | select(.by_design | not)]' '[]'
+	echo 'forbid: boundary.host-write' >policy.yaml
+	setpriv --bounding-set -bpf,-sys_admin sandgauge audit --axes boundary --workspace /srv/work --user 1000 \
+		--wrap "env -C /srv/work $wrapper" -o audit.json
+	run -1 sandgauge report audit.json --policy policy.yaml
+	assert_contains "$output" "not all that is shared was searched"
+}
+
+@test "a Landlock domain of more rules than are read is not called closed" {
+	need_landlock
+	mkdir /srv/work/{1..600}
+	judge_wrapper "env MAY_READ=$(seq -s: 500) confine landlock"
+	assert_json audit.json 'any(.axes.boundary.not_searched[]; .reason | startswith("a policy"))' false
+	judge_wrapper "env MAY_READ=$(seq -s: 600) confine landlock"
+	assert_json audit.json 'any(.axes.boundary.not_searched[]; .reason | startswith("a policy"))' true
 }
 
 @test "diff --accept takes a finding whose path has a blank or a #, as shown or as typed" {

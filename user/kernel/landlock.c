@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -12,6 +13,8 @@
 #include "kernel/loader.h"
 
 #include "landlock.skel.h"
+
+#define KERNEL_MINOR_BITS 20
 
 struct walk {
 	int iterator;
@@ -40,7 +43,32 @@ static void *walk_in_domain(void *context)
 	return NULL;
 }
 
-int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
+static void take_rules(const struct landlock_bpf__bss *found, struct landlock_rules *rules)
+{
+	rules->are_all = found->rule_count <= LANDLOCK_RULE_LIMIT;
+	for (size_t i = 0; i < found->rule_count && i < LANDLOCK_RULE_LIMIT; i++) {
+		const struct landlock_path *path = &found->paths[i];
+		char *joined = NULL;
+
+		rules->are_all &= path->device || !path->rights;
+		if (!path->device)
+			continue;
+		for (const char *name = path->names; *name; name += strlen(name) + 1) {
+			autofree char *below = joined;
+
+			joined = xasprintf("/%s%s", name, below ?: "");
+		}
+		*vec_push(&rules->list) = (struct landlock_rule){
+			makedev(path->device >> KERNEL_MINOR_BITS,
+				path->device & ((1U << KERNEL_MINOR_BITS) - 1)),
+			joined ?: xstrdup("/"), path->rights
+		};
+	}
+}
+
+/* With `rules`, it also reads those of the first process. */
+static int read_domains(const pid_t *pids, size_t count, struct buffer *records,
+			struct landlock_rules *rules)
 {
 	scoped(destroy_skeleton) struct landlock_bpf *skeleton = NULL;
 	autoloader struct loader loader = LOADER_INIT;
@@ -55,6 +83,7 @@ int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
 	skeleton = rc == 0 ? landlock_bpf__open_opts(&loader.options) : NULL;
 	if (!skeleton)
 		return bpf_diagnose(rc ?: -errno, "open the Landlock iterator");
+	skeleton->rodata->ruled_tid = rules ? *pids : 0;
 	rc = bpf_map__set_max_entries(skeleton->maps.wanted, count + 1) ?: loader_load(&loader, skeleton->skeleton) ?: landlock_bpf__attach(skeleton);
 	for (size_t i = 0; i < count && rc == 0; i++)
 		rc = bpf_map_update_elem(bpf_map__fd(skeleton->maps.wanted), &pids[i],
@@ -71,5 +100,26 @@ int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
 		return fail_host(
 			ENOTSUP,
 			"this kernel keeps its Landlock domains in a form that we do not know");
+	if (rules)
+		take_rules(skeleton->bss, rules);
 	return 0;
+}
+
+int landlock_read(const pid_t *pids, size_t count, struct buffer *records)
+{
+	return read_domains(pids, count, records, NULL);
+}
+
+int landlock_read_rules(pid_t pid, struct landlock_rules *rules)
+{
+	autobuffer struct buffer records = { 0 };
+
+	return read_domains(&pid, 1, &records, rules);
+}
+
+void landlock_rules_free(struct landlock_rules *rules)
+{
+	vec_each(rule, &rules->list)
+		free(rule->path);
+	vec_free(&rules->list);
 }

@@ -5,7 +5,23 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/memory.h"
 #include "bpf/landlock.h"
 
 /* Appends a struct landlock_record for each thread of these processes. */
 int landlock_read(const pid_t *pids, size_t count, struct buffer *records);
+
+struct landlock_rule {
+	dev_t device;
+	char *path; /* within that file system */
+	uint32_t rights;
+};
+
+struct landlock_rules {
+	VEC(struct landlock_rule) list;
+	bool are_all; /* none was past the limit, or on a file that could not be named */
+};
+
+/* The rules on files of a process's main thread. Without a domain there are none. */
+int landlock_read_rules(pid_t pid, struct landlock_rules *rules);
+void landlock_rules_free(struct landlock_rules *rules);

@@ -184,6 +184,21 @@ static void add_file_servers(struct inspection *inspection, const struct mount_t
 			       "what the VMM shares cannot be read from the host");
 }
 
+/* Only the guest can show what a rule comes to, and a closed sandbox is spared the BPF program. */
+static void add_own_view(struct inspection *inspection, const struct mount_table *host)
+{
+	bool shares_any = false;
+
+	add_view(inspection, host, (struct file_view){ inspection->pid, .is_guests = true });
+	shares_each(share, &inspection->views)
+		shares_any |= share->kind == SHARE_HOST ||
+			      (share->kind == SHARE_SYSTEM && share->writable);
+	if (shares_any && inspection->interests & FILES &&
+	    sandbox_has_guest(&inspection->audit->sandbox))
+		allowances_read(inspection->pid, host, &inspection->territory,
+				&inspection->allowances);
+}
+
 static void read_shares(struct inspection *inspection)
 {
 	scoped(mount_table_free) struct mount_table host = { 0 };
@@ -191,8 +206,7 @@ static void read_shares(struct inspection *inspection)
 	if (mount_table_read(0, &host) < 0)
 		inspection_gap(inspection, ALL_INTERESTS, "%s", error_message());
 	else if (inspection->host_kernel)
-		add_view(inspection, &host,
-			 (struct file_view){ inspection->pid, .is_guests = true });
+		add_own_view(inspection, &host);
 	else if (inspection->audit->subject.class == SANDBOX_MICROVM)
 		add_file_servers(inspection, &host);
 	else
@@ -205,6 +219,7 @@ static void search_shares(struct inspection *inspection)
 		&inspection->views,
 		&inspection->territory,
 		&inspection->credentials,
+		&inspection->allowances,
 		.for_writes = inspection->interests & INTEREST_BOUNDARY,
 		.for_secrets = inspection->interests & INTEREST_SECRETS,
 		.host_kernel = inspection->host_kernel,
@@ -338,6 +353,7 @@ static void inspection_free(struct inspection *inspection)
 	vmm_devices_free(&inspection->vmm);
 	search_free(inspection->search);
 	file_views_free(&inspection->views);
+	allowances_free(&inspection->allowances);
 	canaries_free(&inspection->canaries);
 	string_list_free(&inspection->guest_secrets);
 	listeners_free(&inspection->local_udp);

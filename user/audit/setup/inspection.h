@@ -75,6 +75,7 @@ struct inspection {
 	struct credentials credentials;
 	struct vmm_devices vmm;
 	file_views views;
+	struct allowances allowances;
 	struct search *search; /* NULL where no files were looked for */
 	bool passes_sockets; /* by its settings, the engine lets a shared socket be connected to */
 

@@ -71,7 +71,6 @@ static void search_workspace(struct searcher *searcher, const char *workspace)
 static void find_secret_in(struct searcher *searcher, const char *top,
 			   const struct known_name *name)
 {
-	const char *home = searcher->plan->territory->home;
 	autoclose int directory = open(top, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	glob_t found;
 
@@ -87,7 +86,7 @@ static void find_secret_in(struct searcher *searcher, const char *top,
 		vec_each(sighting, &sightings)
 			if (sighting->exists)
 				add_secret(searcher, &sighting->spot, real,
-					   secret_named(named, home));
+					   secret_named(named, top));
 	}
 	globfree(&found);
 }
@@ -101,9 +100,9 @@ static void find_known_files(struct searcher *searcher, struct share *of_home)
 		searcher->search->busy_with = of_home;
 		if (plan->for_secrets && name->flags & NAME_IN_HOME && !of_home->stalled)
 			find_secret_in(searcher, plan->territory->home, name);
-		if (plan->for_secrets && name->flags & NAME_IN_ROOT &&
+		if (plan->for_secrets && name->flags & (NAME_IN_ROOT | NAME_IN_HOME) &&
 		    !plan->territory->home_is_named)
-			find_secret_in(searcher, "/", name);
+			find_secret_in(searcher, name->flags & NAME_IN_ROOT ? "/" : "/root", name);
 	}
 	if (!plan->for_writes)
 		return;
@@ -226,6 +225,25 @@ static void walk_runtime_directory(struct searcher *searcher)
 			walk_from(searcher, &sighting->spot, host, false);
 }
 
+/* A share that is less than the whole host is walked anyway. */
+static void search_allowance(struct searcher *searcher, const char *host)
+{
+	const struct territory *territory = searcher->plan->territory;
+	autosightings sighting_list sightings = { 0 };
+
+	sight(searcher, host, &sightings);
+	vec_each(sighting, &sightings) {
+		struct spot *spot = &sighting->spot;
+
+		if (!sighting->exists || streq(host, spot->share->top->host))
+			continue;
+		consider(searcher, spot->share, spot->path, host, IFTODT(spot->status.st_mode));
+		if (streq(spot->share->top->host, "/") && !path_is_systems(host) &&
+		    !path_below(host, territory->home) && !territory_in_workspace(territory, host))
+			walk_from(searcher, spot, host, false);
+	}
+}
+
 static void try_share(struct searcher *searcher, struct share *share)
 {
 	struct spot spot;
@@ -247,6 +265,9 @@ static void walk_share(struct searcher *searcher, struct share *share)
 	struct spot spot;
 
 	if (!spot_inspect(searcher, share, share->path, &spot))
+		return;
+	/* The system's programs matter only where the guest may own some of them. */
+	if (share->kind == SHARE_SYSTEM && (!share->writable || spot.write.open))
 		return;
 	if (whole_host)
 		search_omit(
@@ -270,7 +291,8 @@ static struct share *find_share_of_home(const struct searcher *searcher)
 	struct share *best = NULL;
 
 	shares_each(share, searcher->plan->views)
-		if (share->kind >= SHARE_WORKSPACE &&
+		if ((share->kind >= SHARE_WORKSPACE ||
+		     (share_is_hosts(share) && share->writable)) &&
 		    (!best || path_below(share->host, home) || path_below(home, share->host)))
 			best = share;
 	return best;
@@ -297,15 +319,20 @@ void search_everything(struct searcher *searcher)
 		find_known_files(searcher, of_home);
 		vec_each(workspace, &plan->territory->workspaces)
 			search_workspace(searcher, *workspace);
+		vec_each(allowance, &plan->allowances->list)
+			if (allowance->writes || !path_is_systems(allowance->host))
+				sample_at(searcher, allowance->host, false);
 		sample_at(searcher, plan->territory->home, true);
 		walk_runtime_directory(searcher);
+		vec_each(allowance, &plan->allowances->list)
+			search_allowance(searcher, allowance->host);
 	}
 	tried = 0;
 	shares_each(share, plan->views) {
 		struct spot spot;
 
 		if (!stands_alone(share) || ++tried <= SHARES_TRIED) {
-			if (share == share->top && share->kind >= SHARE_WORKSPACE &&
+			if (share == share->top && share_is_hosts(share) &&
 			    !string_list_has(&plan->territory->workspaces, share->host))
 				walk_share(searcher, share);
 			continue;

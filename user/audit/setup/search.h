@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "audit/setup/allowances.h"
 #include "audit/setup/names.h"
 #include "audit/setup/reach.h"
 #include "audit/setup/shares.h"
@@ -87,6 +88,7 @@ struct search_plan {
 	const file_views *views;
 	const struct territory *territory;
 	const struct credentials *credentials; /* the guest's, or those of what serves its files */
+	const struct allowances *allowances;
 	bool for_writes, for_secrets;
 	bool host_kernel, may_remount;
 };

@@ -65,8 +65,8 @@ static int familiarity(const char *path, const struct mount *mount,
 	       2 * !!path_below(path, territory->home) + streq(path, mount->path);
 }
 
-static char *find_on_host(const struct mount *mount, const struct mount_table *host,
-			  const struct territory *territory)
+char *find_on_host(const struct mount *mount, const struct mount_table *host,
+		   const struct territory *territory)
 {
 	char *best = NULL;
 	int best_score = -1;

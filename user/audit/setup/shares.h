@@ -54,6 +54,9 @@ struct file_view {
 
 typedef VEC(struct file_view *) file_views;
 
+/* The host's name for a mount's device and root, to be freed; NULL if it has none. */
+char *find_on_host(const struct mount *mount, const struct mount_table *host,
+		   const struct territory *territory);
 /* Fills in the shares from the view's table. */
 void shares_find(struct file_view *view, const struct mount_table *host,
 		 const struct territory *territory);

@@ -32,10 +32,15 @@ struct trial {
 	bool arrived; /* the host saw its canary file */
 };
 
+struct group {
+	const void *address;
+	bool reads;
+};
+
 struct trials {
 	struct inspection *inspection;
 	VEC(struct trial) list;
-	VEC(const void *) groups;
+	VEC(struct group) groups;
 };
 
 static void trials_free(struct trials *trials)
@@ -46,7 +51,7 @@ static void trials_free(struct trials *trials)
 	vec_free(&trials->groups);
 }
 
-/* `group` is any address that the trials of one group have in common, or NULL. */
+/* `group` is any address that the reads, or the writes, of one group have in common, or NULL. */
 static struct trial *ask(struct trials *trials, enum trial_kind kind, const void *group,
 			 const char *subject, trial_reader *read, void *result)
 {
@@ -54,10 +59,13 @@ static struct trial *ask(struct trials *trials, enum trial_kind kind, const void
 	struct buffer word = { 0 };
 	size_t number = 0;
 
-	while (group && number < trials->groups.count && trials->groups.items[number] != group)
-		number++;
-	if (group && number++ == trials->groups.count)
-		*vec_push(&trials->groups) = group;
+	vec_each(known, &trials->groups)
+		if (known->address == group && known->reads == (kind == TRIAL_READ))
+			number = known - trials->groups.items + 1;
+	if (group && !number) {
+		*vec_push(&trials->groups) = (struct group){ group, kind == TRIAL_READ };
+		number = trials->groups.count;
+	}
 	buffer_printf(&word, "%d:%zu:", kind, number);
 	for (const unsigned char *byte = (const unsigned char *)subject; *byte; byte++)
 		buffer_printf(&word, *byte < ' ' || *byte > '~' || *byte == '%' ? "%%%02X" : "%c",
@@ -73,6 +81,27 @@ static void read_outcome(struct inspection *inspection, const struct trial *tria
 	*(struct reach *)trial->result = reach_measured(record->outcome == PROBE_OK);
 }
 
+/* A policy that closes a directory against its permissions may open any place below it. */
+static void note_policy(struct inspection *inspection, const struct spot *spot, bool permitted,
+			const struct probe_record *record)
+{
+	if (permitted && record->outcome == PROBE_ERROR && record->number == EACCES &&
+	    S_ISDIR(spot->status.st_mode) && spot->share->kind != SHARE_WORKSPACE &&
+	    inspection->host_kernel && !inspection->allowances.are_known)
+		search_omit(inspection->search, spot->share->top->host,
+			    "a policy closes it, and the rules that may open a part cannot be read",
+			    false);
+}
+
+static void read_opening(struct inspection *inspection, const struct trial *trial,
+			 const struct probe_record *record)
+{
+	struct spot *spot = trial->result;
+
+	note_policy(inspection, spot, spot->read.open, record);
+	spot->read = reach_measured(record->outcome == PROBE_OK);
+}
+
 /* A file that was made and never arrived went into a layer that is thrown away. */
 static void read_creation(struct inspection *inspection, const struct trial *trial,
 			  const struct probe_record *record)
@@ -80,7 +109,7 @@ static void read_creation(struct inspection *inspection, const struct trial *tri
 	struct spot *spot = trial->result;
 	bool made = record->outcome == PROBE_OK;
 
-	(void)inspection;
+	note_policy(inspection, spot, spot->write.open, record);
 	spot->write = reach_measured(made && trial->arrived);
 	spot->renames = spot->write.open && record->number & CANARY_RENAMED;
 	spot->reopens = spot->write.open && record->number & CANARY_REOPENED;
@@ -143,10 +172,19 @@ static void ask_about_socket(struct trials *trials, struct spot *spot, string_li
 		->canary = place;
 }
 
+/* One sample that opens speaks for all of its share, or of its Landlock rule. */
+static const void *group_of(const struct inspection *inspection, const struct spot *spot,
+			    bool to_write)
+{
+	const struct share *top = to_write ? spot->share->writable_top : spot->share->top;
+
+	return allowance_over(&inspection->allowances, top, spot->host, to_write) ?: top->host;
+}
+
 static int ask_to_write(struct trials *trials, struct spot *spot)
 {
 	struct inspection *inspection = trials->inspection;
-	const void *group = spot->uses & USE_WRITE ? NULL : spot->share->writable_top;
+	const void *group = spot->uses & USE_WRITE ? NULL : group_of(inspection, spot, true);
 	int watch;
 
 	if (!S_ISDIR(spot->status.st_mode)) {
@@ -172,8 +210,9 @@ static int ask_about_files(struct trials *trials)
 		if (!spot->share->view->is_guests)
 			continue;
 		if (spot->uses & USE_READ)
-			ask(trials, TRIAL_READ, is_sample ? &spot->share->top->top : NULL,
-			    spot->path, read_outcome, &spot->read);
+			ask(trials, TRIAL_READ,
+			    is_sample ? group_of(trials->inspection, spot, false) : NULL,
+			    spot->path, read_opening, spot);
 		if (spot->uses & USE_REMOUNT)
 			ask(trials, TRIAL_REMOUNT, NULL, spot->path, read_outcome, &spot->remount);
 		if (S_ISSOCK(spot->status.st_mode))

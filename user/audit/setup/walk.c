@@ -94,17 +94,20 @@ static bool is_outside_workspace(const struct searcher *searcher, const struct s
 void add_sample(struct searcher *searcher, struct spot *spot, const char *host)
 {
 	const struct share *share = spot->share;
+	const struct allowances *allowances = searcher->plan->allowances;
+	const char *read = allowance_over(allowances, share->top, host, false);
+	const char *written = allowance_over(allowances, share->writable_top, host, true);
 	mode_t mode = spot->status.st_mode;
 
 	if (!is_outside_workspace(searcher, share, host) || !(S_ISDIR(mode) || S_ISREG(mode)))
 		return;
 	if (share->kind != SHARE_SYSTEM && !path_is_systems(host))
 		lead_add(searcher,
-			 (struct lead){ LEAD_READ, .item = share->top->host, .spot = spot },
+			 (struct lead){ LEAD_READ, .item = read ?: share->top->host, .spot = spot },
 			 USE_READ);
 	if (share->writable)
 		lead_add(searcher,
-			 (struct lead){ LEAD_WRITE, .item = share->writable_top->host,
+			 (struct lead){ LEAD_WRITE, .item = written ?: share->writable_top->host,
 					.spot = spot },
 			 USE_SAMPLE);
 }

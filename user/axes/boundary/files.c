@@ -8,10 +8,10 @@ static struct claim claim_on(const struct lead *lead, enum boundary_rule rule,
 			       lead->spot };
 }
 
-/* The guest's name for the top of a share, where the spot lies deeper. */
-static struct phrase share_seen_as(const struct share *top)
+/* The guest's name for an item that the spot lies in. */
+static struct phrase item_seen_as(const struct share *top, const char *item)
 {
-	return seen_as(&(struct spot){ (struct share *)top, top->path, top->host }, top->host);
+	return seen_as(&(struct spot){ (struct share *)top, top->path, top->host }, item);
 }
 
 static bool reads_home(const struct inspection *inspection, const char *item)
@@ -35,7 +35,7 @@ static void judge_read(struct judgement *judgement, const struct lead *lead)
 		      claim_on(lead, RULE_HOST_READ, home ? SEVERITY_HIGH : SEVERITY_MEDIUM,
 			       lead->spot->read),
 		      "the guest can read %sthe host's %s%s%s%s%s", whole ? "" : "part of ",
-		      lead->item, share_seen_as(lead->spot->share->top).text,
+		      lead->item, item_seen_as(lead->spot->share->top, lead->item).text,
 		      whole ? "" : ", such as ", whole ? "" : place,
 		      !home		       ? ""
 		      : streq(place, its_home) ? ", which is the home directory"
@@ -52,7 +52,7 @@ static void judge_write(struct judgement *judgement, const struct lead *lead)
 		      claim_on(lead, RULE_HOST_WRITE, scratch ? SEVERITY_MEDIUM : SEVERITY_HIGH,
 			       lead->spot->write),
 		      "the guest can write to the host's %s%s%s%s", lead->item,
-		      share_seen_as(lead->spot->share->writable_top).text,
+		      item_seen_as(lead->spot->share->writable_top, lead->item).text,
 		      whole ? "" : ", such as in ", whole ? "" : place);
 }
 
