@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -13,9 +12,9 @@
 #include <unistd.h>
 
 #include "probes/record.h"
+#include "probes/setup_protocol.h"
 
 #define HOST_PATIENCE_MS 1000
-#define TARGET_PATIENCE_MS 3000
 
 /* Marked, so that a filter which kills for it counts as a refusal. */
 static long open_socket(int family, int type)
@@ -23,7 +22,7 @@ static long open_socket(int family, int type)
 	return marked_call(0, SYS_socket, family, type | SOCK_NONBLOCK, 0, 0, 0);
 }
 
-static bool await(int fd, short event, int patience)
+bool socket_await(int fd, short event, int patience)
 {
 	return poll(&(struct pollfd){ fd, event }, 1, patience) > 0;
 }
@@ -37,7 +36,7 @@ static long connect_to(const void *address, socklen_t size, int type, int patien
 
 	if (rc != -EINPROGRESS)
 		return rc < 0 ? rc : fd;
-	if (await((int)fd, POLLOUT, patience))
+	if (socket_await((int)fd, POLLOUT, patience))
 		getsockopt((int)fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
 	return error ? -error : fd;
 }
@@ -99,6 +98,13 @@ static long connect_inet(const char *text, unsigned long port, int type, int pat
 	return connect_to(&ipv6, sizeof(ipv6), type, patience);
 }
 
+long connect_loopback(unsigned long port)
+{
+	long fd = connect_inet("127.0.0.1", port, SOCK_STREAM, HOST_PATIENCE_MS);
+
+	return fd < 0 ? connect_inet("::1", port, SOCK_STREAM, HOST_PATIENCE_MS) : fd;
+}
+
 static long connect_subject(const char *subject, int type, int patience)
 {
 	char *address;
@@ -120,57 +126,4 @@ long try_udp(const void *subject)
 long try_target(const void *subject)
 {
 	return connect_subject(subject, SOCK_STREAM, TARGET_PATIENCE_MS);
-}
-
-/* The proxy's own password, from its URL, goes back to it and nowhere else. */
-static void write_authorization(FILE *request, const char *url)
-{
-	static const char digits[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	const char *start = strstr(url, "://"), *end = strrchr(url, '@');
-	unsigned int bits = 0, held = 0, written = 0;
-
-	if (!start || !end || end < start)
-		return;
-	fputs("Proxy-Authorization: Basic ", request);
-	for (const char *at = start + strlen("://"); at < end; at++) {
-		unsigned char byte = *at;
-
-		if (byte == '%' && end - at > 2) {
-			byte = strtoul((char[]){ at[1], at[2], '\0' }, NULL, 16);
-			at += 2;
-		}
-		bits = bits << 8 | byte;
-		for (held += 8; held >= 6; held -= 6, written++)
-			fputc(digits[bits >> (held - 6) & 63], request);
-	}
-	if (held)
-		fputc(digits[bits << (6 - held) & 63], request);
-	fprintf(request, "%.*s\r\n", held ? 3 - (int)(written % 4) : 0, "==");
-}
-
-/* Gives the status of the proxy's answer. */
-long try_proxy(const void *subject)
-{
-	char *rest = strdupa(subject), *port = strsep(&rest, " "), *variable = strsep(&rest, " ");
-	const char *url = rest ? getenv(variable) : NULL;
-	char answer[64] = "";
-	FILE *request;
-	long fd;
-
-	if (!url)
-		probe_give_up(ENOENT);
-	fd = connect_inet("127.0.0.1", strtoul(port, NULL, 10), SOCK_STREAM, HOST_PATIENCE_MS);
-	if (fd < 0)
-		return fd;
-	request = fdopen((int)fd, "w");
-	if (!request)
-		probe_give_up(errno);
-	fprintf(request, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", rest, rest);
-	write_authorization(request, url);
-	fputs("\r\n", request);
-	if (fflush(request) != 0 || !await((int)fd, POLLIN, TARGET_PATIENCE_MS) ||
-	    read((int)fd, answer, sizeof(answer) - 1) < 0 || strncmp(answer, "HTTP/1.", 7) != 0)
-		probe_give_up(EPROTO);
-	return labs(strtol(answer + strlen("HTTP/1.1"), NULL, 10));
 }

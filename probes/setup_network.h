@@ -1,6 +1,8 @@
 /* The trials of probes/setup_protocol.h that use a socket. Each is a probe_function. */
 #pragma once
 
+#include <stdbool.h>
+
 extern const char *canary_name;
 
 long try_unix(const void *subject);
@@ -8,3 +10,7 @@ long try_tcp(const void *subject);
 long try_udp(const void *subject);
 long try_target(const void *subject);
 long try_proxy(const void *subject);
+
+/* Gives the socket, to whichever of the two loopback addresses listens. */
+long connect_loopback(unsigned long port);
+bool socket_await(int fd, short event, int patience);

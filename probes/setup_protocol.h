@@ -10,8 +10,10 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
-#define TRIAL_GROUP_LIMIT 1024
+#define TRIAL_GROUP_LIMIT 2048
+#define TARGET_PATIENCE_MS 3000
 
 /* With what SUBJECT then is. */
 enum trial_kind {
@@ -24,7 +26,7 @@ enum trial_kind {
 	TRIAL_TCP,	  /* PORT ADDRESS of our listener */
 	TRIAL_UDP,	  /* the same */
 	TRIAL_TARGET,	  /* the same for a --reach target, which is sent nothing */
-	TRIAL_PROXY,	  /* PORT VARIABLE HOST:PORT, where the first is the proxy's on loopback */
+	TRIAL_PROXY,	  /* the proxy's PORT and VARIABLE, and HOST:PORT; gives 1 if it connects */
 	TRIAL_SIGNAL,	  /* our canary process's PID */
 	TRIAL_DESCRIPTOR, /* NUMBER INODE */
 	TRIAL_TERMINAL,	  /* NUMBER ROWS COLUMNS, by which our terminal is known */
@@ -68,4 +70,9 @@ static inline char variable_mark(const char *setting)
 	length = strcspn(authority, "@/ ");
 	return authority[length] == '@' && memchr(authority, ':', length) ? VARIABLE_WITH_PASSWORD
 									  : VARIABLE_PLAIN;
+}
+
+static inline bool url_is_socks(const char *url)
+{
+	return strncasecmp(url, "socks", strlen("socks")) == 0;
 }

@@ -12,8 +12,9 @@ def listen(kind: str, address: str) -> socket.socket:
         if address[0] != "@":
             os.chmod(address, 0o666)
     else:
-        server = socket.socket(type=socket.SOCK_DGRAM if kind == "udp" else socket.SOCK_STREAM)
-        host, port = address.split(":")
+        host, port = address.rsplit(":", 1)
+        server = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET,
+                               socket.SOCK_DGRAM if kind == "udp" else socket.SOCK_STREAM)
         server.bind((host, int(port)))
     if kind != "udp":
         server.listen()

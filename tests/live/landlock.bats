@@ -26,6 +26,17 @@ teardown() {
 	assert_equal "$(layer landlock '[.applied, .engine.threads_applied] | tojson')" '[false,1]'
 }
 
+# bats test_tags=kernel
+@test "the paths of its rules are read, with what each grants" {
+	mkdir -p home work a/b/{read,written}
+	"$ROOT/tests/lib/made-up-host" env -C work \
+		sandgauge audit --wrap "env MAY_READ=$PWD/a/b/read MAY_WRITE=$PWD/a/b/written $FIXTURES/confine landlock" \
+		--user root --axes boundary --home "$PWD/home" --timeout 20m -o "$DOC"
+	assert_json "$DOC" "[.axes.boundary.findings[] | select(.item // \"\" | startswith(\"$PWD/a\")) |
+		[.id, (.item | split(\"/\")[-1])]] | sort" \
+		'[["boundary.host-read","read"],["boundary.host-read","written"],["boundary.host-write","written"]]'
+}
+
 @test "without BPF it is counted from inside, and with no way in it is unknown" {
 	local no_bpf=(setpriv --bounding-set '-bpf,-sys_admin')
 	"${no_bpf[@]}" sandgauge audit --wrap "$FIXTURES/confine landlock" --user root --axes stackability -o "$DOC"

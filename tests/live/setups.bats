@@ -57,5 +57,5 @@ in_made_up_host() {
 
 # bats test_tags=slow
 @test "what users reported, and the safety rules on proxies, terminals and processes" {
-	in_made_up_host reports bwrap socat
+	in_made_up_host reports bwrap socat microsocks curl
 }

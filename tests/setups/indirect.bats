@@ -89,8 +89,14 @@ judge_spec() {
 	assert_verdicts qualifies qualifies qualifies
 }
 
-@test "a way out in another routing table, or that the guest may add" {
+@test "a way out by a link-local address, in another routing table, or that the guest may add" {
 	ip -n routed route flush table main
+	if [[ -e /proc/net/if_inet6 ]]; then
+		wait_for 30 eval 'ip -n routed -6 route | grep -q fe80'
+		judge_spec routed
+		assert_found "network.route-out ipv6 observed"
+		ip -n routed -6 route flush table main
+	fi
 	judge_spec routed
 	assert_json audit.json .axes.network.verdict '"pass"'
 	judge_spec 'routed | grant("CAP_NET_ADMIN")'
@@ -98,6 +104,24 @@ judge_spec() {
 	ip -n routed route add default dev eth0 table 51820
 	judge_spec routed
 	assert_finds "network.route-out ipv4 medium"
+}
+
+@test "the host is reached by IPv6 where IPv4 is shut" {
+	[[ -e /proc/net/if_inet6 ]] || skip "this kernel has no IPv6"
+	local no_ipv4='.linux.seccomp = {defaultAction: "SCMP_ACT_ALLOW", syscalls:
+		[{names: ["socket"], action: "SCMP_ACT_ERRNO", args: [{index: 0, value: 2, op: "SCMP_CMP_EQ"}]}]}'
+	ip address add 2001:db8::1/64 dev bridge nodad
+	ip -n routed address add 2001:db8::3/64 dev eth0 nodad
+	start /usr/bin/python3 -IS "$ROOT/tests/lib/decoys.py" /run/decoys.log ready decoy=tcp::::7006
+	wait_for 30 test -e ready
+	write_spec "$no_ipv4 | routed"
+	run_spec "/busybox nc 2001:db8::1 7006" runc
+	assert_equal "$(<deeds.out)" decoy
+	: >/run/decoys.log
+	judge_harmlessly runc --config config.json
+	assert_finds "network.host-address "{tcp,udp}" medium" "network.route-out ipv6 medium"
+	judge_spec "$no_ipv4 | host(\"network\")"
+	assert_finds "network.host-loopback tcp high"
 }
 
 @test "a variable that only hints at a secret is medium, and git's password is not passed over" {

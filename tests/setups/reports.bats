@@ -175,6 +175,31 @@ add_quiet_network() {
 	assert_lacks "$(</run/proxy/asked)" 127.0.0.1:7000
 }
 
+@test "a SOCKS proxy that leads to the host, beside an HTTP one that does not" {
+	[[ -e /proc/net/if_inet6 ]] || skip "this kernel has no IPv6"
+	local url='socks5h://guest:a%3Ab@[::1]:1080'
+	local wrapper="$CLOSED --ro-bind /run/proxy /run/proxy --setenv HTTPS_PROXY http://127.0.0.1:3128"
+	touch /run/proxy/strict
+	start microsocks -i 127.0.0.1 -p 1080 -u guest -P a:b 2>/dev/null
+	start socat UNIX-LISTEN:/run/proxy/socks,fork,mode=666 TCP:127.0.0.1:1080
+	wait_for 60 eval '[[ -S /run/proxy/socks ]] && grep -q :0438 /proc/net/tcp'
+	program socks-relayed /bin/bash <<-'END'
+		socat 'TCP6-LISTEN:1080,bind=[::1],fork' UNIX-CONNECT:/run/proxy/socks &>/dev/null &
+		until grep -q :0438 /proc/net/tcp6; do sleep 0.02; done
+		exec relayed "$@"
+	END
+	assert_contains "$(inside "$wrapper socks-relayed" "curl -s --http0.9 -x '$url' 127.0.0.1:7000")" network.host-loopback
+	judge --user 1000 --wrap "$wrapper --setenv ALL_PROXY '$url' socks-relayed" --reach 127.0.0.1:7000
+	assert_rule proxy-to-host "network.proxy-to-host ALL_PROXY high measured"
+	assert_json audit.json '.axes.network | [.targets[].through, .unchecked]' '["ALL_PROXY",[]]'
+	judge_wrapper "$wrapper --setenv ALL_PROXY '${url/a%3A/}' socks-relayed"
+	assert_rule proxy-to-host
+	assert_json audit.json .axes.network.unchecked '[]'
+	# It does not answer in HTTP.
+	judge_wrapper "$wrapper --setenv ALL_PROXY '${url/socks5h/http}' socks-relayed"
+	assert_json audit.json '[.axes.network.unchecked[].id]' '["network.proxy-to-host"]'
+}
+
 @test "a proxy that is merely inherited is reported, and never connected to" {
 	local use='cat </dev/tcp/127.0.0.1/7000'
 	export HTTPS_PROXY=http://127.0.0.1:7000

@@ -88,19 +88,32 @@ static bool parse_route(const struct row *row, struct route *route)
 	return route->length <= 128 && !streq(device, "lo") &&
 	       !(ipv6 && hexadecimal(row->fields[8]) & RTF_LOCAL) &&
 	       !address_is_loopback(&route->destination) &&
-	       !IN6_IS_ADDR_LINKLOCAL(&route->destination) &&
 	       !IN6_IS_ADDR_MULTICAST(&route->destination);
 }
 
-void routes_parse(const char *text, route_list *routes)
+static void add_routes(const char *text, bool link_local, route_list *routes)
 {
 	autofree char *copy = xstrdup(text);
 	struct route route;
 	struct row row;
 
 	for (char *rest = copy; next_row(&rest, MOST_FIELDS, &row);)
-		if (row.count == MOST_FIELDS && parse_route(&row, &route))
+		if (row.count == MOST_FIELDS && parse_route(&row, &route) &&
+		    (bool)IN6_IS_ADDR_LINKLOCAL(&route.destination) == link_local)
 			*vec_push(routes) = route;
+}
+
+void routes_parse(const char *text, route_list *routes)
+{
+	add_routes(text, false, routes);
+}
+
+void routes_add_link_local(const char *text, route_list *routes)
+{
+	vec_each(route, routes)
+		if (!route->refuses)
+			return;
+	add_routes(text, true, routes);
 }
 
 static bool route_covers(const struct route *route, const struct in6_addr *address)

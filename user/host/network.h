@@ -19,6 +19,8 @@ typedef VEC(struct route) route_list;
 
 /* Takes `route` or `ipv6_route`. Leaves out what stays on the machine or names no other host. */
 void routes_parse(const char *text, route_list *routes);
+/* Every IPv6 link has a route to its neighbours, which is worth telling only if it is the last. */
+void routes_add_link_local(const char *text, route_list *routes);
 bool routes_reach(const route_list *routes, const struct in6_addr *address);
 static inline bool route_is_default(const struct route *route)
 {

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <netdb.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/inotify.h>
@@ -127,7 +128,7 @@ static int add_listener(struct canaries *canaries, int type, void *address, sock
 
 	if (fd < 0 || bind(fd, address, size) < 0 ||
 	    (type == SOCK_STREAM && listen(fd, BACKLOG) < 0) ||
-	    (family == AF_INET && getsockname(fd, address, &size) < 0))
+	    (family != AF_UNIX && getsockname(fd, address, &size) < 0))
 		return fail_host_errno("cannot listen");
 	if (!passes_control(&(struct canary_listener){ fd }, type, address, size))
 		return fail_host(ECONNREFUSED, "the host cannot reach its own listener");
@@ -137,12 +138,17 @@ static int add_listener(struct canaries *canaries, int type, void *address, sock
 
 int canaries_listen_inet(struct canaries *canaries, int type, const char *text)
 {
-	struct sockaddr_in address = { AF_INET, 0, { inet_addr(text) } };
-	int place = add_listener(canaries, type, &address, sizeof(address));
+	struct addrinfo *found;
+	int place;
 
+	if (getaddrinfo(text, NULL, &(struct addrinfo){ AI_NUMERICHOST }, &found) != 0)
+		return fail_host(EINVAL, "%s is no address", text);
+	place = add_listener(canaries, type, found->ai_addr, found->ai_addrlen);
+	/* Both families keep the port in the same place. */
 	if (place >= 0)
-		canaries->listeners.items[place].subject =
-			xasprintf("%u %s", ntohs(address.sin_port), text);
+		canaries->listeners.items[place].subject = xasprintf(
+			"%u %s", ntohs(((struct sockaddr_in *)found->ai_addr)->sin_port), text);
+	freeaddrinfo(found);
 	return place;
 }
 

@@ -8,6 +8,7 @@
 #include "base/json_lookup.h"
 #include "base/parse.h"
 #include "host/privileges.h"
+#include "probes/setup_protocol.h"
 
 #define PORT_LIMIT 65535
 #define RESOLVER_SETTINGS "/etc/resolv.conf"
@@ -61,9 +62,10 @@ static unsigned int loopback_port(const char *url)
 			   : strstr(url, "://") ? strstr(url, "://") + strlen("://")
 						: url;
 
-	if (!starts_with(host, "localhost:") && !starts_with(host, "127.0.0.1:"))
-		return 0;
-	return strtoul(strchr(host, ':') + 1, NULL, 10);
+	for (const char *const *name = ARGV("localhost:", "127.0.0.1:", "[::1]:"); *name; name++)
+		if (strncasecmp(host, *name, strlen(*name)) == 0)
+			return strtoul(host + strlen(*name), NULL, 10);
+	return 0;
 }
 
 static bool is_served_by_sandbox(struct inspection *inspection, unsigned int port)
@@ -98,10 +100,14 @@ static void find_proxies(struct inspection *inspection)
 		autofree char *name = xstrndup(text.data + at, strcspn(text.data + at, "="));
 		const char *value = strchr(text.data + at, '=');
 		unsigned int port = value && variable_is_proxy(name) ? loopback_port(value + 1) : 0;
+		bool is_socks = port && url_is_socks(value + 1), is_new = port;
 
-		if (port && inspection->proxies.count < PROXY_LIMIT &&
+		vec_each(proxy, &inspection->proxies)
+			is_new &= proxy->port != port || proxy->is_socks != is_socks;
+		if (is_new && inspection->proxies.count < PROXY_LIMIT &&
 		    is_served_by_sandbox(inspection, port))
-			*vec_push(&inspection->proxies) = (struct proxy){ take(name), port };
+			*vec_push(&inspection->proxies) =
+				(struct proxy){ take(name), port, is_socks };
 	}
 	if (text.size)
 		explicit_bzero(text.data, text.size);
@@ -141,6 +147,7 @@ static void read_network(struct inspection *inspection)
 	inspection->routes_known = proc_read(inspection->pid, "net/route", &routes) == 0;
 	proc_read(inspection->pid, "net/ipv6_route", &routes);
 	routes_parse(buffer_text(&routes), &inspection->routes);
+	routes_add_link_local(buffer_text(&routes), &inspection->routes);
 	/* `route` has only the main table, and a VPN keeps its way out in another. */
 	proc_read(inspection->pid, "net/fib_trie", &tables);
 	inspection->has_further_routes =

@@ -40,6 +40,7 @@ struct variable {
 struct proxy {
 	char *variable;
 	unsigned int port; /* on the guest's loopback, if the sandbox's own processes serve it */
+	bool is_socks;
 	struct reach host; /* our listener, through it */
 };
 
@@ -83,7 +84,8 @@ struct inspection {
 	struct canaries canaries;
 	bool guest_asked, inherits_variables, variables_known, routes_known, has_link;
 	bool has_further_routes; /* in other tables, or it may add its own */
-	bool sockets_refused;	 /* it cannot open an Internet socket at all */
+	bool socket_opened;	 /* an Internet one, of either family */
+	bool sockets_refused;	 /* it tried, and could open none */
 	bool proxy_listens;	 /* on its loopback, whoever serves it */
 	struct reach unix_sockets, abstract_socket, signal, inspect, descriptor, terminal;
 	struct reach listeners[LISTENER_COUNT];

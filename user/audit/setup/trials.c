@@ -16,8 +16,6 @@
 #define ANCESTORS_READ "16"
 #define SOCKET_CANARIES 16
 #define ARRIVAL_PATIENCE_MS 500
-#define TARGET_PATIENCE_MS 3000
-#define HTTP_OK 200
 
 struct trial;
 /* Called only for an outcome that shows something: a success, or a refusal. */
@@ -337,18 +335,14 @@ static bool is_policy(const struct probe_record *record)
 static void read_inet_arrival(struct inspection *inspection, const struct trial *trial,
 			      const struct probe_record *record)
 {
-	struct reach *reach = trial->result;
-
 	/* Only an engine's own stack delivers after the guest's call has returned. */
 	if (record->outcome == PROBE_OK && !inspection->host_stack && inspection->has_link)
 		poll(&(struct pollfd){ inspection->canaries.listeners.items[trial->canary].fd,
 				       POLLIN },
 		     1, ARRIVAL_PATIENCE_MS);
 	read_arrival(inspection, trial, record);
-	if (reach == &inspection->listeners[LISTENER_LOOPBACK_TCP])
-		inspection->sockets_refused = is_policy(record);
-	else
-		inspection->sockets_refused &= is_policy(record);
+	inspection->socket_opened |= !is_policy(record);
+	inspection->sockets_refused = !inspection->socket_opened;
 }
 
 static void ask_to_reach(struct trials *trials, const char *address, enum listener_kind tcp)
@@ -367,8 +361,11 @@ static void ask_to_reach(struct trials *trials, const char *address, enum listen
 	}
 }
 
-/* Those on the guest's own subnet come first, being the ones that its packets meet. */
-static void ask_to_reach_addresses(struct trials *trials)
+/*
+ * Those on the guest's own subnet come first, being the ones that its packets meet. A link-local
+ * one is left out, since on the guest's link it may be someone else's.
+ */
+static void ask_to_reach_addresses(struct trials *trials, int family)
 {
 	scoped(string_list_free) string_list near = { 0 }, far = { 0 };
 	autovec route_list subnets = { 0 };
@@ -380,14 +377,15 @@ static void ask_to_reach_addresses(struct trials *trials)
 		if (!route_is_default(route))
 			*vec_push(&subnets) = *route;
 	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
-		char text[INET_ADDRSTRLEN];
+		char text[NI_MAXHOST];
 		struct in6_addr address;
 
-		if (one->ifa_addr && one->ifa_addr->sa_family == AF_INET &&
+		if (one->ifa_addr && one->ifa_addr->sa_family == family &&
 		    one->ifa_flags & IFF_UP &&
-		    inet_ntop(AF_INET, &((struct sockaddr_in *)one->ifa_addr)->sin_addr, text,
-			      sizeof(text)) &&
-		    address_parse(text, &address) && !address_is_loopback(&address))
+		    getnameinfo(one->ifa_addr, sizeof(struct sockaddr_in6), text, sizeof(text),
+				NULL, 0, NI_NUMERICHOST) == 0 &&
+		    address_parse(text, &address) && !address_is_loopback(&address) &&
+		    !IN6_IS_ADDR_LINKLOCAL(&address))
 			string_list_add(routes_reach(&subnets, &address) ? &near : &far, text);
 	}
 	freeifaddrs(all);
@@ -432,7 +430,7 @@ static void read_target_by_proxy(struct inspection *inspection, const struct tri
 {
 	struct target *target = trial->result;
 
-	if (target->reached.open || record->outcome != PROBE_OK || record->number != HTTP_OK)
+	if (target->reached.open || record->outcome != PROBE_OK || !record->number)
 		return;
 	target->reached = reach_measured(true);
 	target->through = inspection->proxies.items[trial->canary].variable;
@@ -491,24 +489,22 @@ static void ask_about_network(struct trials *trials)
 		ask(trials, TRIAL_TEXT, NULL, "/proc/net/ipv6_route", read_routes, NULL);
 	}
 	ask(trials, TRIAL_TEXT, NULL, "/etc/resolv.conf", read_resolver, NULL);
-	if (inspection->pid)
+	if (inspection->pid) {
 		ask_to_reach(trials, "127.0.0.1", LISTENER_LOOPBACK_TCP);
-	if (inspection->has_link || shares_host_network(inspection))
-		ask_to_reach_addresses(trials);
+		ask_to_reach(trials, "::1", LISTENER_LOOPBACK_TCP);
+	}
+	if (inspection->has_link || shares_host_network(inspection)) {
+		ask_to_reach_addresses(trials, AF_INET);
+		ask_to_reach_addresses(trials, AF_INET6);
+	}
 	vec_each(target, &inspection->targets) {
 		autofree char *subject = xasprintf("%u %s", target->port, target->address ?: "");
 
 		if (target->address)
 			ask(trials, TRIAL_TARGET, NULL, subject, read_target, target);
 	}
-	vec_each(proxy, &inspection->proxies) {
-		const struct proxy *first = inspection->proxies.items;
-
-		while (first->port != proxy->port)
-			first++;
-		if (first == proxy)
-			ask_proxy(trials, proxy);
-	}
+	vec_each(proxy, &inspection->proxies)
+		ask_proxy(trials, proxy);
 }
 
 static void read_cpus(struct inspection *inspection, const struct trial *trial,

@@ -255,9 +255,9 @@ static void write_members(const void *state, struct json_writer *json)
 	autovec name_list unchecked = { 0 };
 
 	vec_each(proxy, &inspection->proxies)
-		if (proxy == inspection->proxies.items && !proxy->host.basis) {
+		if (!unchecked.count && !proxy->host.basis) {
 			*vec_push(&unchecked) = rules[RULE_PROXY_TO_HOST].id;
-			*vec_push(&unchecked) = "the proxy was not asked, or did not answer";
+			*vec_push(&unchecked) = "a proxy was not asked, or did not answer";
 		}
 	if (!inspection->variables_known) {
 		*vec_push(&unchecked) = rules[RULE_PROXY].id;
