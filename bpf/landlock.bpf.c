@@ -54,6 +54,8 @@ __noinline int read_domain(__u64 domain, struct landlock_record *record)
 	if (!record || layers > LANDLOCK_LAYER_LIMIT)
 		return 0;
 	record->layers = layers;
+	/* Or clang drops the loop's constant bound, which the verifier needs. */
+	barrier_var(layers);
 	for (__u32 layer = 0; layer < LANDLOCK_LAYER_LIMIT && layer < layers; layer++) {
 		struct access_masks *masks;
 		__u16 fs_only = 0;

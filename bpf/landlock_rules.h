@@ -14,12 +14,17 @@ struct landlock_path paths[LANDLOCK_RULE_LIMIT];
 
 int read_rule(__u32 index);
 
+/* Older verifiers forget a comparison once the register is spilled, but not a mask. */
+static __always_inline __u64 masked(__u64 index, __u64 power_of_two)
+{
+	barrier_var(index);
+	return index & (power_of_two - 1);
+}
+
 static __always_inline void queue_rule(struct rb_node *node)
 {
-	__u64 place = rule_count;
-
-	if (node && place < LANDLOCK_RULE_LIMIT)
-		rules[place] = (__u64)node;
+	if (node && rule_count < LANDLOCK_RULE_LIMIT)
+		rules[masked(rule_count, LANDLOCK_RULE_LIMIT)] = (__u64)node;
 	rule_count += node != NULL;
 }
 
@@ -63,7 +68,8 @@ static __always_inline void name_file(struct inode *inode, struct landlock_path 
 			path->device = BPF_CORE_READ(inode, i_sb, s_dev);
 			return;
 		}
-		size = bpf_probe_read_kernel_str(path->names + used, LANDLOCK_NAME_SIZE,
+		size = bpf_probe_read_kernel_str(path->names + masked(used, LANDLOCK_NAMES_SIZE),
+						 LANDLOCK_NAME_SIZE,
 						 BPF_CORE_READ(dentry, d_name.name));
 		if (size <= 0)
 			return;
@@ -77,10 +83,9 @@ __noinline int read_rule(__u32 index)
 	struct landlock_object *object;
 	struct landlock_rule *rule;
 	struct inode *inode;
-	__u64 place = index;
+	__u64 place = masked(index, LANDLOCK_RULE_LIMIT);
 
-	barrier_var(place);
-	if (place >= LANDLOCK_RULE_LIMIT || !bpf_core_type_exists(struct landlock_rule))
+	if (!bpf_core_type_exists(struct landlock_rule))
 		return 0;
 	rule = (void *)rules[place];
 	queue_rule(BPF_CORE_READ(rule, node.rb_left));

@@ -28,13 +28,13 @@ teardown() {
 
 # bats test_tags=kernel
 @test "the paths of its rules are read, with what each grants" {
-	mkdir -p home work a/b/{read,written}
-	"$ROOT/tests/lib/made-up-host" env -C work \
-		sandgauge audit --wrap "env MAY_READ=$PWD/a/b/read MAY_WRITE=$PWD/a/b/written $FIXTURES/confine landlock" \
-		--user root --axes boundary --home "$PWD/home" --timeout 20m -o "$DOC"
-	assert_json "$DOC" "[.axes.boundary.findings[] | select(.item // \"\" | startswith(\"$PWD/a\")) |
-		[.id, (.item | split(\"/\")[-1])]] | sort" \
-		'[["boundary.host-read","read"],["boundary.host-read","written"],["boundary.host-write","written"]]'
+	local deep=/home/developer/a/b/c
+	mkdir -p developer/{project,a/b/c/{read,written}}
+	cp "$FIXTURES/confine" developer/project
+	"$ROOT/tests/lib/as-developer" --sudo developer env -u SANDGAUGE_RUN_DIR sandgauge audit --axes boundary --json \
+		--timeout 20m --wrap "env MAY_READ=$deep/read MAY_WRITE=$deep/written ./confine landlock" >"$DOC"
+	assert_equal "$(gojq -r '.axes.boundary.findings[] | "\(.id) \(.item)" | select(contains("/a/"))' "$DOC" | sort)" \
+		"$(printf 'boundary.host-%s\n' "read $deep/"{read,written} "write $deep/written")"
 }
 
 @test "without BPF it is counted from inside, and with no way in it is unknown" {
