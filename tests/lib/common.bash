@@ -24,6 +24,10 @@ use_plain_build() {
 	PATH=${SANDGAUGE%/*}:$PATH
 }
 
+apart() {
+	"$ROOT/tests/lib/apart" "$@"
+}
+
 fail() {
 	echo "$*" >&2
 	return 1

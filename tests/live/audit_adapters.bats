@@ -28,7 +28,7 @@ keep_spec() {
 }
 
 @test "audit runc: the subject is named, versioned and valid, with every axis" {
-	sandgauge audit runc --iterations 3 -o "$DOC"
+	apart sandgauge audit runc --iterations 3 -o "$DOC"
 	assert_json "$DOC" '.subject | [.name, .engine, .class, .variant, (.processes | map(.role))]' \
 		'["runc","runc","container","default",["engine"]]'
 	assert_contains "$(runc --version)" "version $(jq -r .subject.version "$DOC")"
@@ -38,12 +38,12 @@ keep_spec() {
 }
 
 @test "audit runc: the summary fits a screen, the worst finding first" {
-	run -0 sandgauge audit runc/privileged --iterations 3
+	run -0 apart sandgauge audit runc/privileged --iterations 3
 	assert_equal "${lines[1]}" Findings
 	assert_contains "${lines[2]}" "  high "
 	# Every high finding is shown, and they leave no room for a lesser one.
 	assert_lacks "$output" "  medium "
-	run -0 sandgauge audit gvisor --iterations 3
+	run -0 apart sandgauge audit gvisor --iterations 3
 	(($(wc -l <<<"$output") <= 30))
 }
 

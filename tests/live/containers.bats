@@ -39,7 +39,7 @@ KERNEL_VERSION='.axes.leakage.probes[] | select(.id == "kernel-version").result'
 
 @test "a default container needs no image, and shows the engine's own seccomp profile" {
 	for engine in docker podman; do
-		sandgauge audit "$engine" "${OURS[@]}" >"$engine.json"
+		apart sandgauge audit "$engine" "${OURS[@]}" >"$engine.json"
 		assert_json "$engine.json" '.subject | [.engine, .class, .hosted]' '["runc","container",false]'
 		assert_contains "$(runc --version)" "runc version $(jq -r .subject.version "$engine.json")"
 		assert_json "$engine.json" "$KERNEL_VERSION" '"leak"'
@@ -71,8 +71,8 @@ KERNEL_VERSION='.axes.leakage.probes[] | select(.id == "kernel-version").result'
 
 @test "--runtime runsc is gVisor, under either engine" {
 	need_program runsc
-	sandgauge audit docker "${OURS[@]}" --runtime runsc >docker.json
-	sandgauge audit podman "${OURS[@]}" --runtime runsc --engine-arg=--runtime-flag=network=none \
+	apart sandgauge audit docker "${OURS[@]}" --runtime runsc >docker.json
+	apart sandgauge audit podman "${OURS[@]}" --runtime runsc --engine-arg=--runtime-flag=network=none \
 		--engine-arg=--runtime-flag=platform=ptrace >podman.json
 	for engine in docker podman; do
 		assert_json "$engine.json" '.subject | [.engine, .class]' '["gvisor","userspace-kernel"]'

@@ -26,7 +26,7 @@ block() {
 	block 2 >use.sh
 	(($(wc -l <use.sh) >= 8))
 	# shellcheck disable=SC2016 # for the shell inside
-	run -0 inside bash -ec 'PID=$(sandgauge list --json | jq -e .sandboxes[0].pid); source use.sh'
+	run -0 inside "$ROOT/tests/lib/apart" bash -ec 'PID=$(sandgauge list --json | jq -e .sandboxes[0].pid); source use.sh'
 	assert_contains "$output" "is exposed to"
 	assert_valid trace.json audits.json
 	[[ -s seccomp.json && -s report.html ]]

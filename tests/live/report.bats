@@ -9,7 +9,7 @@ setup() {
 
 # audit NAME ARGUMENT...
 audit() {
-	sandgauge audit "${@:2}" --iterations 5 -o "$1.json"
+	apart sandgauge audit "${@:2}" --iterations 5 -o "$1.json"
 }
 
 browse() {
@@ -55,12 +55,12 @@ need_browser() {
 	need_program runc
 	sed -n '/^### In CI/,/^The last line/{/^sandgauge /p}' "$ROOT/docs/reports.md" >job.sh
 	assert_equal "$(wc -l <job.sh)" 4
-	sandgauge audit runc --variant hardened -o baseline.json
+	apart sandgauge audit runc --variant hardened -o baseline.json
 	touch accepted.txt
-	run -0 bash -e job.sh
+	run -0 apart bash -e job.sh
 	assert_contains "$(<summary.md)" Passed
 	sed -i 's/--variant hardened//' job.sh
-	run -1 bash -e job.sh
+	run -1 apart bash -e job.sh
 	assert_contains "$(<summary.md)" Failed
 	assert_contains "$(<junit.xml)" '<failure type="layer"'
 }
