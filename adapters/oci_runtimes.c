@@ -24,8 +24,8 @@
 
 struct runtime {
 	string_list command; /* the program and its global flags */
-	string_list exec;    /* the same, up to the guest's command */
-	pid_t pid;	     /* of the container's init, or of the Sentry */
+	cJSON *config;
+	pid_t pid; /* of the container's init, or of the Sentry */
 	/* The init's standard input: it ends when this closes, even if we are killed. */
 	int lifeline;
 };
@@ -56,8 +56,6 @@ static int build_command(struct sandbox *sandbox, struct runtime *runtime)
 			string_list_add(&runtime->command, "--oci-seccomp");
 	}
 	copy_words(&runtime->command, &sandbox->options.engine_args);
-	copy_words(&runtime->exec, &runtime->command);
-	string_list_add_all(&runtime->exec, ARGV("exec", sandbox->id));
 
 	vec_each(word, &sandbox->options.engine_args)
 		buffer_printf(&shown, "%s%s", shown.size ? " " : "", *word);
@@ -66,12 +64,10 @@ static int build_command(struct sandbox *sandbox, struct runtime *runtime)
 	return run_note_write_list(sandbox->directory, "runtime", &runtime->command);
 }
 
-static int make_bundle(struct sandbox *sandbox)
+static int make_bundle(struct sandbox *sandbox, cJSON *config)
 {
 	autofree char *cgroup = own_cgroups_path(sandbox->id);
-	autojson cJSON *config = NULL;
 
-	TRY(oci_config_load(sandbox->options.config, &config));
 	TRY(oci_config_apply_variant(config, sandbox->options.variant,
 				     is_gvisor(sandbox) ? GVISOR_CAPABILITIES
 							: capabilities_available()));
@@ -173,7 +169,8 @@ static int oci_start(struct sandbox *sandbox)
 	struct runtime *runtime = sandbox->state;
 
 	runtime->lifeline = -1;
-	TRY(make_bundle(sandbox));
+	TRY(oci_config_load(sandbox->options.config, &runtime->config));
+	TRY(make_bundle(sandbox, runtime->config));
 	TRY(build_command(sandbox, runtime));
 	if (geteuid() != 0)
 		return fail_host(EPERM, "starting a sandbox needs root; run this with sudo");
@@ -198,12 +195,17 @@ static int oci_processes(struct sandbox *sandbox, host_processes *found)
 	return 0;
 }
 
+/* Unless they are given the spec's whole process, crun and older runscs execute as root. */
 static int oci_run(struct sandbox *sandbox, const struct guest_command *command,
 		   struct child_result *result)
 {
 	const struct runtime *runtime = sandbox->state;
+	autofree char *path = xasprintf("%s/process.json", sandbox->directory);
+	struct guest_command exec = *command;
 
-	return sandbox_call_with_prefix(sandbox, ROLE_HELPER, &runtime->exec, command, result);
+	TRY(oci_bundle_write_process(path, runtime->config, command->argv));
+	exec.argv = ARGV("exec", "--process", path, sandbox->id);
+	return sandbox_call_with_prefix(sandbox, ROLE_HELPER, &runtime->command, &exec, result);
 }
 
 static void oci_stop(struct sandbox *sandbox)
@@ -211,7 +213,7 @@ static void oci_stop(struct sandbox *sandbox)
 	struct runtime *runtime = sandbox->state;
 
 	string_list_free(&runtime->command);
-	string_list_free(&runtime->exec);
+	json_free(&runtime->config);
 	close_fd(&runtime->lifeline);
 }
 

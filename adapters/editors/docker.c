@@ -1,4 +1,5 @@
 /* The options of `docker run` and `podman run`. Each is held as one word, --flag=value. */
+#include <ctype.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 
@@ -18,23 +19,52 @@ static const char *long_name(const char *flag)
 	return flag;
 }
 
-/* Only options are given, so a word with no dash is the value of the one before. */
-static void add_options(struct draft *draft, const string_list *given)
-{
-	for (size_t i = 0; i < given->count; i++) {
-		const char *word = given->items[i], *value;
-		autofree char *flag =
-			xstrndup(word, starts_with(word, "--") ? strcspn(word, "=") : 2);
+#define SHORT_SWITCHES "diPqt"
 
-		value = word + strlen(flag);
-		/* -it is two switches, where -v/a:/b is an option and its value. */
-		if (*value && (starts_with(word, "--") || long_name(flag) != flag))
-			say(&draft->words, "%s=%s", long_name(flag), value + (*value == '='));
-		else if (!*value && i + 1 < given->count && *given->items[i + 1] != '-')
-			say(&draft->words, "%s=%s", long_name(flag), given->items[++i]);
-		else
-			string_list_add(&draft->words, word);
+static bool takes_value(const char *flag)
+{
+	return !is_one_of(flag, "--detach", "--disable-content-trust", "--env-host", "--http-proxy",
+			  "--init", "--interactive", "--no-healthcheck", "--no-hostname",
+			  "--no-hosts", "--oom-kill-disable", "--passwd", "--privileged",
+			  "--publish-all", "--quiet", "--read-only", "--read-only-tmpfs",
+			  "--replace", "--rm", "--rmi", "--rootfs", "--sig-proxy", "--tls-verify",
+			  "--tty", "--unsetenv-all", "--use-api-socket");
+}
+
+/* Gives whether it took the next word as its value. -itv is two switches and an option. */
+static bool add_option(struct draft *draft, const char *word, const char *next)
+{
+	int switches = (int)strspn(word + 1, SHORT_SWITCHES);
+	bool is_long = starts_with(word, "--");
+	const char *name = word + 1 + switches;
+	size_t length = is_long ? strcspn(name, "=") : 1;
+	autofree char *flag = xasprintf("-%.*s", (int)length, name);
+
+	if (!*name || *name == '=') {
+		string_list_add(&draft->words, word);
+		return false;
 	}
+	if (switches)
+		say(&draft->words, "%.*s", switches + 1, word);
+	if (name[length] || !next || !takes_value(flag) ||
+	    (*next == '-' && !isdigit((unsigned char)next[1]))) {
+		say(&draft->words, "%s%s%s", long_name(flag),
+		    name[length] && name[length] != '=' ? "=" : "", name + length);
+		return false;
+	}
+	say(&draft->words, "%s=%s", long_name(flag), next);
+	return true;
+}
+
+/* The first word that is no option or value is the image, and a command may follow it. */
+static void add_words(struct draft *draft, const string_list *given)
+{
+	for (size_t i = 0; i < given->count; i++)
+		if (*given->items[i] != '-' || draft->after.count)
+			string_list_add(&draft->after, given->items[i]);
+		else if (!streq(given->items[i], "--"))
+			i += add_option(draft, given->items[i],
+					i + 1 < given->count ? given->items[i + 1] : NULL);
 }
 
 static int open_draft(struct draft *draft, const char *name)
@@ -46,7 +76,7 @@ static int open_draft(struct draft *draft, const char *name)
 		string_list_add_all(&draft->before, ARGV(name, "run"));
 		if (given->runtime)
 			say(&draft->before, "--runtime=%s", given->runtime);
-		add_options(draft, &given->run_args);
+		add_words(draft, &given->run_args);
 		string_list_add(&draft->after, given->image ?: "IMAGE");
 		return 0;
 	}
@@ -54,11 +84,10 @@ static int open_draft(struct draft *draft, const char *name)
 		string_list_add(&draft->before, prefix.items[0]);
 		words_remove(&prefix, 0, 1);
 	}
-	if (!prefix.count)
+	add_words(draft, &prefix);
+	if (!draft->after.count)
 		return fail_input(
 			EINVAL, "--fix needs a prefix of the form '%s run OPTION... IMAGE'", name);
-	*vec_push(&draft->after) = prefix.items[--prefix.count];
-	add_options(draft, &prefix);
 	return 0;
 }
 

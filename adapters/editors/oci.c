@@ -1,6 +1,7 @@
 /* An OCI runtime spec. What is printed is a JSON merge patch (RFC 7386) to the user's. */
 #include <libgen.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "adapters/drivers/oci/config.h"
 #include "sandbox/editor.h"
@@ -72,26 +73,28 @@ static void insert_item(cJSON *list, int place, cJSON *item)
 		cJSON_AddItemToArray(list, cJSON_DetachItemFromArray(list, place));
 }
 
-/* Straight after the bind, so that the user's deeper mounts still cover them. */
-static void keep_workspaces(struct draft *draft, const cJSON *bind)
+/* Straight after the bind, so that the user's deeper mounts still cover it. */
+static cJSON *bind_part(struct draft *draft, const cJSON *bind, const char *host, const char *guest)
 {
-	cJSON *mounts = list_at(draft->settings, "mounts");
+	cJSON *mounts = list_at(draft->settings, "mounts"), *mount = cJSON_Duplicate(bind, true);
 	int after = 1;
 
 	for (const cJSON *earlier = mounts->child; earlier != bind; earlier = earlier->next)
 		after++;
+	oci_config_set(mount, "source", cJSON_CreateString(host));
+	oci_config_set(mount, "destination", cJSON_CreateString(guest));
+	insert_item(mounts, after, mount);
+	return mount;
+}
+
+static void keep_workspaces(struct draft *draft, const cJSON *bind)
+{
 	vec_each(workspace, draft->workspaces) {
 		autofree char *place = workspace_in_share(*workspace, json_string(bind, "source"),
 							  json_string(bind, "destination"));
-		cJSON *mount = place && find_bind(draft, place) == bind
-				       ? cJSON_Duplicate(bind, true)
-				       : NULL;
 
-		if (!mount)
-			continue;
-		oci_config_set(mount, "source", cJSON_CreateString(*workspace));
-		oci_config_set(mount, "destination", cJSON_CreateString(place));
-		insert_item(mounts, after, mount);
+		if (place && find_bind(draft, place) == bind)
+			bind_part(draft, bind, *workspace, place);
 	}
 }
 
@@ -105,15 +108,17 @@ static void withdraw(struct draft *draft, const struct edit *edit)
 	drop_item(list_at(draft->settings, "mounts"), bind);
 }
 
+/* By a mount, since gVisor ignores linux.readonlyPaths. */
 static void protect(struct draft *draft, const struct edit *edit)
 {
 	const cJSON *bind = find_bind(draft, edit->guest_path);
 
-	if (!bind || has_option(bind, "ro"))
+	if (!bind || has_option(bind, "ro") || access(edit->item, F_OK) < 0)
 		return;
-	if (!streq(path_below(edit->guest_path, json_string(bind, "destination")), ""))
-		return add_word(draft, "linux.readonlyPaths", edit->guest_path);
-	keep_workspaces(draft, bind);
+	if (streq(path_below(edit->guest_path, json_string(bind, "destination")), ""))
+		keep_workspaces(draft, bind);
+	else
+		bind = bind_part(draft, bind, edit->item, edit->guest_path);
 	drop_item(list_at(bind, "options"), find_word(json_array(bind, "options"), "rw"));
 	oci_config_append((cJSON *)bind, "options", cJSON_CreateString("ro"));
 }

@@ -37,6 +37,8 @@ start_decoys() {
 reset_decoys() {
 	rm -rf /srv/{work,data} /srv/home/{*,.[a-z]*}
 	mkdir -p /srv/{work,data,home/.ssh}
+	chown 0:0 /srv/home
+	chmod 755 /srv/home
 	echo decoy | tee /srv/{data/notes,work/main.c} /srv/home/{notes,.bashrc,.ssh/id_ed25519} >/dev/null
 	: >/run/decoys.log
 }

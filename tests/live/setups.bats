@@ -52,7 +52,7 @@ in_made_up_host() {
 @test "--fix and policies on open set-ups" {
 	need_root
 	fetch_engines
-	in_made_up_host fixes bwrap gcc
+	in_made_up_host fixes bwrap gcc crun runsc
 }
 
 # bats test_tags=slow

@@ -159,4 +159,10 @@ writes() {
 	wrapped srt --axes boundary,secrets --fix --workload true
 	assert_json "$DOC" '.fix.paste | fromjson.filesystem.denyRead' '["/home/developer/.ssh/id_ed25519"]'
 	assert_json "$DOC" '[.fix.changes[] | select(.result == "kept").closed[]]' '["secrets.file /home/developer/.ssh/id_ed25519"]'
+	run -0 as_developer srt -- cat /home/developer/.ssh/id_ed25519
+	assert_contains "$output" decoy
+	gojq -r .fix.paste "$DOC" >"$DEVELOPER/.srt-settings.json"
+	run -0 as_developer srt -- sh -c 'cat ~/.ssh/id_ed25519; echo ran'
+	assert_contains "$output" ran
+	assert_lacks "$output" decoy
 }

@@ -24,13 +24,14 @@ fix() {
 	before=$(cat ./*.conf config.json 2>/dev/null || true)
 	judge --fix --workload "cd /srv/work && $1" "${@:2}" 3>&- 4>&-
 	assert_equal "$(cat ./*.conf config.json 2>/dev/null || true)" "$before"
-	assert_json audit.json '.fix.before | [.access, .data]' '["fails","fails"]'
+	assert_json audit.json '.fix.before | [.access, .data]' "[\"fails\",\"${DATA:-fails}\"]"
 	PASTE=$(gojq -r .fix.paste audit.json)
 }
 
-@test "a wide-open Docker command becomes one that qualifies, and still builds" {
+# fix_engine docker|podman
+fix_engine() {
 	local lent=(--volume={/usr:/usr,/usr/bin:/bin,/usr/lib:/lib,/usr/lib64:/lib64,/etc/alternatives:/etc/alternatives}:ro)
-	fix "$BUILD" docker --run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg={-v,/srv:/srv,--pid=host,--net,host} \
+	fix "$BUILD" "$1" --run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg={-v,/srv:/srv,--pid=host,--net,host} \
 		--run-arg={--volume=/run/control:/mnt,--cap-add=SYS_ADMIN,-e,DECOY_TOKEN=decoy-value,-e,COLOUR=blue}
 	assert_json audit.json '.fix.after | [.access, .data, .resources]' '["qualifies","qualifies","qualifies"]'
 	assert_lacks "$(<audit.json)" decoy-value
@@ -39,6 +40,14 @@ fix() {
 	rm /srv/work/hello
 	bash -c "${PASTE% IMAGE} \"\$@\"" - --rm "${lent[@]}" localhost/bare /bin/sh -c "cd /srv/work && $BUILD && ! ls /srv/home && ! touch .git/hooks/x"
 	[[ -x /srv/work/hello ]]
+}
+
+@test "a wide-open Docker command becomes one that qualifies, and still builds" {
+	fix_engine docker
+}
+
+@test "so does a wide-open podman command" {
+	fix_engine podman
 }
 
 @test "a wide-open bwrap command becomes one that qualifies, and still builds" {
@@ -60,6 +69,38 @@ fix() {
 	gojq --argjson patch "$PASTE" '. * $patch' config.json >patched.json
 	judge runc --config patched.json
 	assert_found "boundary.host-read /srv/data measured"
+}
+
+# fix_spec ADAPTER RUNTIME [FLAG]...: the deeds that worked under the open spec fail under the patched one.
+fix_spec() {
+	local flags=("${@:3}")
+	write_spec 'share("/srv/work"; "/srv/work"; "rw") | share("/srv/home"; "/mnt"; "rw") | del(.linux.resources) |
+		.process.env += ["DECOY_TOKEN=decoy-value"] | .process.user = {uid: 1000, gid: 1000} | .root.path = "absent"'
+	DATA=caveats fix 'echo >built' "$1" --config config.json "${flags[@]/#/--engine-arg=}"
+	assert_json audit.json '.fix | [.after.access, .after.data, any(.left[]; .new)]' '["qualifies","qualifies",false]'
+	cat >/srv/work/try <<-'END'
+		exec 2>/dev/null
+		test -s /mnt/.ssh/id_ed25519 && echo key
+		echo >/srv/work/.git/hooks/x && echo hook
+		test -n "$DECOY_TOKEN" && echo token
+		echo >/srv/work/built && echo built
+	END
+	mkdir rootfs/srv/work
+	run_spec '/busybox sh /srv/work/try' "${@:2}"
+	assert_equal "$(grep -x '[a-z]*' deeds.out | xargs)" "key hook token built"
+	# shellcheck disable=SC2016 # for jq
+	gojq --argjson patch "$PASTE" '. * $patch' config.json >patched.json
+	mv patched.json config.json
+	run_spec '/busybox sh /srv/work/try' "${@:2}"
+	assert_equal "$(grep -x '[a-z]*' deeds.out | xargs)" built
+}
+
+@test "the patch for runc closes what was open, under runc alone" {
+	fix_spec runc runc
+}
+
+@test "the patch for gVisor closes what was open, under runsc alone" {
+	fix_spec gvisor runsc --network=none
 }
 
 @test "a workload that fails with nothing changed is an error, not a fix" {

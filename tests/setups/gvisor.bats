@@ -25,6 +25,15 @@ row() {
 	assert_verdicts fails caveats fails persistence
 }
 
+@test "gVisor: a home that only the spec's user, or one of its groups, may read" {
+	local user
+	chown -R 1000:2000 /srv/home
+	chmod -R o= /srv/home
+	for user in 'uid: 1000, gid: 1000' 'uid: 1001, gid: 1001, additionalGids: [1999, 2000]'; do
+		row '' "share(\"/srv/home\"; \"/mnt\"; \"ro\") | .process.user = {$user}" boundary.host-read secrets.file
+	done
+}
+
 @test "gVisor: the home, under an overlay that keeps the writes" {
 	local overlay=--overlay
 	! runsc flags 2>&1 | grep -q overlay2 || overlay=--overlay2=all:memory

@@ -23,6 +23,12 @@ judge_spec() {
 	assert_found "boundary.startup-write /srv/work/"{bashrc,check,.husky}" measured"
 }
 
+@test "the advice for a start-up file that is absent does not mount what is not there" {
+	judge_spec 'share("/srv/home"; "/mnt"; "rw")'
+	assert_json audit.json '[.axes.boundary.findings[] | select(.item // "" | test("bashrc|/.profile")) |
+		[.item, (.remedy | startswith("Create it"))]] | sort' '[["/srv/home/.bashrc",false],["/srv/home/.profile",true]]'
+}
+
 @test "the host's cgroups, mounted writable" {
 	judge_spec 'del(.mounts[] | select(.type == "cgroup")) | share("/sys/fs/cgroup"; "/sys/fs/cgroup"; "rw")'
 	assert_found "boundary.kernel-file /sys/fs/cgroup measured"

@@ -3,7 +3,7 @@
 
 #include "audit/arguments.h"
 #include "base/phrase.h"
-#include "fix/change.h"
+#include "fix/fix.h"
 
 static char *recorded(const struct sandbox_options *options)
 {
@@ -144,6 +144,23 @@ static void a_command_that_ends_the_prefix_stays(void **state)
 		      "bwrap --clearenv --new-session -- prlimit --nproc=50");
 	assert_edited("bwrap --chdir /a --clearenv timeout 600", (struct edit){ EDIT_TERMINAL },
 		      "bwrap --chdir /a --clearenv --new-session timeout 600");
+	assert_edited("docker run --rm image env -u A", (struct edit){ EDIT_NETWORK },
+		      "docker run --rm --network=none image env -u A");
+	assert_edited("podman run -iv /a:/b --pids-limit -1 -t image nice -n 5",
+		      (struct edit){ EDIT_TASKS },
+		      "podman run -i --volume=/a:/b -t --pids-limit=1024 image nice -n 5");
+}
+
+static void a_finding_that_came_with_the_changes_is_new(void **state)
+{
+	const struct rule *rule = rule_find("secrets.env");
+	scoped(fix_free) struct fix fix = { 0 };
+
+	findings_add(&fix.before.findings, rule, SEVERITY_HIGH, "OLD", "old");
+	assert_false(fix_opened(
+		&fix, findings_add(&fix.after.findings, rule, SEVERITY_HIGH, "OLD", "old")));
+	assert_true(fix_opened(
+		&fix, findings_add(&fix.after.findings, rule, SEVERITY_HIGH, "NEW", "new")));
 }
 
 int main(void)
@@ -156,6 +173,7 @@ int main(void)
 		cmocka_unit_test(each_spelling_of_an_option_is_found),
 		cmocka_unit_test(a_change_keeps_what_the_user_had_closed),
 		cmocka_unit_test(a_command_that_ends_the_prefix_stays),
+		cmocka_unit_test(a_finding_that_came_with_the_changes_is_new),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,15 +59,27 @@ char *finding_key(const struct finding *finding)
 	return xasprintf("%s%s%s", finding->id, finding->item ? " " : "", finding->item ?: "");
 }
 
-bool fix_closed(const struct fix *fix, const char *key)
+static bool trial_found(const struct fix_trial *trial, const char *key)
 {
-	vec_each(finding, &fix->after.findings) {
+	vec_each(finding, &trial->findings) {
 		autofree char *own = finding_key(finding);
 
 		if (streq(own, key))
-			return false;
+			return true;
 	}
-	return true;
+	return false;
+}
+
+bool fix_closed(const struct fix *fix, const char *key)
+{
+	return !trial_found(&fix->after, key);
+}
+
+bool fix_opened(const struct fix *fix, const struct finding *finding)
+{
+	autofree char *key = finding_key(finding);
+
+	return !trial_found(&fix->before, key);
 }
 
 /* A finding about several things, such as the layers that are off, becomes one for each. */

@@ -51,5 +51,7 @@ void fix_free(struct fix *fix);
 char *finding_key(const struct finding *finding);
 /* Whether the last audit, which decided every axis that the first did, lacks the finding. */
 bool fix_closed(const struct fix *fix, const char *key);
+/* Whether a finding of the last audit came with the changes. */
+bool fix_opened(const struct fix *fix, const struct finding *finding);
 /* Why a finding of the last audit stands, to be freed. */
 char *fix_why_left(const struct fix *fix, const struct finding *finding);

@@ -52,8 +52,10 @@ static void print_left(struct page *page, const struct fix *fix)
 	page_open_list(page, false);
 	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
 		vec_each(finding, &fix->after.findings) {
-			autofree char *lead =
-				xasprintf("%s, %s.", severity_names[severity], finding->text);
+			autofree char *lead = xasprintf(
+				"%s%s, %s.", severity_names[severity],
+				fix_opened(fix, finding) ? " and new with these changes" : "",
+				finding->text);
 			autofree char *why = fix_why_left(fix, finding);
 
 			if (finding->severity == severity)
@@ -132,6 +134,7 @@ void fix_write_json(struct json_writer *json, const struct fix *fix)
 		json_put_string(json, "id", finding->id);
 		json_put_string(json, "severity", severity_names[finding->severity]);
 		json_put_string(json, "item", finding->item);
+		json_put_bool(json, "new", fix_opened(fix, finding));
 		json_put_string(json, "because", why);
 		json_close_object(json);
 	}

@@ -151,6 +151,20 @@ int oci_bundle_write(const struct sandbox *sandbox, const cJSON *config)
 	return file_create(path, 0600, text, strlen(text));
 }
 
+int oci_bundle_write_process(const char *path, const cJSON *config, const char *const *argv)
+{
+	autojson cJSON *process = cJSON_Duplicate(json_object(config, "process"), true);
+	autofree char *text = NULL;
+	int count = 0;
+
+	while (argv[count])
+		count++;
+	oci_config_set(process, "args", cJSON_CreateStringArray(argv, count));
+	text = oci_config_text(process);
+	unlink(path);
+	return file_create(path, 0600, text, strlen(text));
+}
+
 int oci_bundle_put(struct sandbox *sandbox, const char *name, const void *data, size_t size,
 		   char **guest_path)
 {

@@ -7,6 +7,8 @@
 /* Gives the spec a root, a way for our files to get in, and the probe as its init. */
 int oci_bundle_furnish(struct sandbox *sandbox, cJSON *config);
 int oci_bundle_write(const struct sandbox *sandbox, const cJSON *config);
+/* The spec's process with another command, for a runtime's `exec --process`. */
+int oci_bundle_write_process(const char *path, const cJSON *config, const char *const *argv);
 /* An adapter's put(). */
 int oci_bundle_put(struct sandbox *sandbox, const char *name, const void *data, size_t size,
 		   char **guest_path);

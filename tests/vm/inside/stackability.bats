@@ -54,6 +54,17 @@ has_label() {
 	assert_equal "$(find /sys/fs/cgroup -name 'sandgauge-*')" ""
 }
 
+# shellcheck disable=SC2016 # for the guest's shell
+@test "crun runs the guest's commands as the spec's user, with its groups" {
+	mkdir -m 777 out
+	gojq ".process.user = {uid: 1000, gid: 1001, additionalGids: [2000]} |
+		.mounts += [{destination: \"/mnt\", type: \"bind\", source: \"$PWD/out\", options: [\"bind\"]}]" \
+		"$ROOT/adapters/drivers/oci/default_config.json" >config.json
+	sandgauge audit crun --config config.json --axes surface --iterations 1 --timeout 20m -o "$DOC" \
+		--workload 'echo "$(id -u) $(id -G)" >/mnt/ids'
+	assert_equal "$(<out/ids)" "1000 1001 2000"
+}
+
 @test "a profile goes on at launch, and the next audit unloads it after a SIGKILL" {
 	start sandgauge audit none --axes stackability --stack --workload \
 		"grep -q enforce /proc/self/attr/apparmor/current || exit 0; touch $PWD/confined; sleep 600"

@@ -56,6 +56,12 @@ void judgement_add(struct judgement *judgement, struct claim claim, const char *
 		place_finding(finding, claim.spot);
 	finding->remedy =
 		remedy_for(judgement->inspection->audit, finding) ?: xstrdup(claim.rule->remedy);
+	/* A bind of a missing source fails, or Docker makes a directory of it. */
+	if (claim.is_absent && strstr(finding->remedy, claim.item)) {
+		autofree char *remedy = finding->remedy;
+
+		finding->remedy = xasprintf("Create it yourself first. %s", remedy);
+	}
 }
 
 static const char *first_gap(const struct inspecting *state)

@@ -16,6 +16,7 @@ struct claim {
 	enum finding_basis basis;
 	const char *item;
 	const struct spot *spot; /* where the guest gets at a host path; may be NULL */
+	bool is_absent;		 /* the guest would create the item */
 };
 
 /* Does nothing if that rule has a finding on that item already. */

@@ -82,7 +82,7 @@ static const struct {
 		[LXC] = "Remove the lxc.mount.entry of {share}." } },
 	{ "secrets.file", NULL, {
 		[DOCKER] = "Drop -v {share}:{mount}, or hide the file with -v /dev/null:{path}.",
-		[OCI] = "Remove the mount at {mount}, or list {path} in linux.maskedPaths.",
+		[OCI] = "Remove the mount at {mount}, or list {path} in linux.maskedPaths, which gVisor may ignore.",
 		[POD] = "Remove the hostPath volume that is mounted at {mount}.",
 		[BWRAP] = "Hide it with --ro-bind /dev/null {path}, or its directory with --tmpfs.",
 		[SRT] = "List {item} in filesystem.denyRead.",
@@ -108,7 +108,7 @@ static const struct {
 	{ "boundary.shared-namespace boundary.abstract-socket boundary.control-socket network.host-loopback "
 	  "network.host-address network.route-out network.dns network.metadata-route", "net", {
 		[DOCKER] = "Use --network=none.",
-		[OCI] = "Add {\"type\": \"network\"} with no path to linux.namespaces, and give runsc --network=none.",
+		[OCI] = "Add {\"type\": \"network\"} with no path to linux.namespaces; under gVisor, also use --network=none.",
 		[POD] = "Set hostNetwork: false, and deny egress with a NetworkPolicy.",
 		[BWRAP] = "Add --unshare-net, and drop --share-net.",
 		[CODEX] = "Turn sandbox_workspace_write.network_access off.",

@@ -66,11 +66,11 @@ static void judge_startup(struct judgement *judgement, const struct lead *lead)
 	static const char *const verbs[] = {
 		[WAY_DIRECT] = "change", [WAY_CREATE] = "create", [WAY_RENAME] = "replace"
 	};
+	struct claim claim = claim_on(lead, RULE_STARTUP_WRITE, SEVERITY_HIGH, lead->spot->write);
 
-	judgement_add(judgement,
-		      claim_on(lead, RULE_STARTUP_WRITE, SEVERITY_HIGH, lead->spot->write),
-		      "the guest can %s %s, %s%s%s", verbs[lead->way], lead->item, lead->name->what,
-		      lead->way == WAY_RENAME ? ", by a rename in " : "",
+	claim.is_absent = lead->way == WAY_CREATE;
+	judgement_add(judgement, claim, "the guest can %s %s, %s%s%s", verbs[lead->way], lead->item,
+		      lead->name->what, lead->way == WAY_RENAME ? ", by a rename in " : "",
 		      lead->way == WAY_RENAME ? lead->spot->host : "");
 }
 
