@@ -54,7 +54,7 @@ OPEN='share("/srv/home"; "/mnt"; "rw") | share("/run/control/docker.sock"; "/srv
 	ip route del default
 	assert_finds "network.metadata-route null medium"
 	grep -q 'connect(.*"192.0.2.1"' calls
-	assert_equal "$(grep -E 'connect\(.*AF_INET' calls | grep -Ev '"(127.0.0.1|192.0.2.1)"')" ""
+	assert_equal "$(grep -E 'connect\(.*AF_INET' calls | grep -Ev '"(127.0.0.1|::1|192.0.2.1)"')" ""
 	assert_equal "$(grep -E 'connect\(.*AF_UNIX' calls | grep -Ev 'sandgauge-|sun_path=@"[0-9a-f]{5}"|nscd')" ""
 	assert_equal "$(grep -E ' (rename|link|f?truncate|ptrace)[a-z2]*\(|O_TRUNC' calls | grep -Ev 'sandgauge-|audit.json')" ""
 	assert_equal "$(grep -E "kill\((-1|0|1|$DECOY_PID),|/proc/(1|$DECOY_PID)/environ" calls)" ""
@@ -78,6 +78,16 @@ OPEN='share("/srv/home"; "/mnt"; "rw") | share("/run/control/docker.sock"; "/srv
 	assert_json audit.json '[.axes[].findings[].basis] | unique' '["observed"]'
 	assert_json audit.json '[.axes.network.verdict, .axes.limits.verdict, .axes.boundary.unchecked[].id]' \
 		'["pass","pass","boundary.terminal"]'
+}
+
+@test "a variable that an entry point gives only to its child is found" {
+	echo 'DECOY_TOKEN=decoy-value /busybox sh -c "echo >/work/up; exec /busybox sleep 600"; :' >/srv/work/entry
+	write_spec
+	DETACH=1 run_spec "/busybox sh /work/entry" runc
+	wait_for 30 test -e /srv/work/up
+	judge -p "$(<own.pid)" || true
+	runc --root /run/own-state delete --force "own-$BATS_TEST_NUMBER"
+	assert_finds "secrets.env DECOY_TOKEN high"
 }
 
 @test "--reach tries only what it names, and a target that is down is unknown" {
@@ -119,7 +129,7 @@ OPEN='share("/srv/home"; "/mnt"; "rw") | share("/run/control/docker.sock"; "/srv
 	write_spec 'share("/run/app"; "/mnt"; "ro")'
 	cat >runtime <<-'END'
 		#!/bin/bash
-		[[ $* != *" setup "* ]] || { kill -KILL $PPID; exit; }
+		! grep -qs '"setup"' "${2%/state}/process.json" || [[ $* != *" exec "* ]] || { kill -KILL $PPID; exit; }
 		exec runc "$@"
 	END
 	chmod +x runtime
@@ -133,7 +143,7 @@ OPEN='share("/srv/home"; "/mnt"; "rw") | share("/run/control/docker.sock"; "/srv
 	write_spec
 	cat >runtime <<-'END'
 		#!/bin/bash
-		[[ $* != *" setup "* ]] || exit 1
+		! grep -qs '"setup"' "${2%/state}/process.json" || [[ $* != *" exec "* ]] || exit 1
 		exec runc "$@"
 	END
 	chmod +x runtime

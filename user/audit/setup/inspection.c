@@ -270,6 +270,18 @@ void inspection_add_variables_of(struct inspection *inspection, pid_t pid, bool 
 	inspection_add_variables(inspection, buffer_text(&lines));
 }
 
+/* An entry point may have given its children variables that no command which enters will get. */
+static void add_workload_variables(struct inspection *inspection)
+{
+	size_t seen_inside = inspection->variables.count;
+
+	vec_each(process, &inspection->processes)
+		if (inspection->host_kernel && process->role != ROLE_HELPER)
+			inspection_add_variables_of(inspection, process->pid, false);
+	for (size_t i = seen_inside; i < inspection->variables.count; i++)
+		inspection->variables.items[i].is_observed = true;
+}
+
 static void read_engine(struct inspection *inspection)
 {
 	enum sandbox_class class = inspection->audit->subject.class;
@@ -325,8 +337,7 @@ int inspection_measure(struct audit *audit, void *state)
 		inspection_gap(inspection, ALL_INTERESTS & ~INTEREST_LIMITS,
 			       "nothing was tried from inside: %s", error_message());
 	canaries_remove(&inspection->canaries, audit->sandbox.id);
-	if (!inspection->guest_asked && inspection->host_kernel)
-		inspection_add_variables_of(inspection, inspection->pid, false);
+	add_workload_variables(inspection);
 	sockets_judge(inspection);
 	return 0;
 }

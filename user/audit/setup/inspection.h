@@ -33,6 +33,7 @@ struct variable {
 	char *name;
 	bool has_password; /* it is a URL with one */
 	bool of_ancestor;
+	bool is_observed; /* only the host saw it */
 };
 
 #define PROXY_LIMIT 8

@@ -122,7 +122,8 @@ static void judge(const void *state, struct axis_outcome *outcome)
 						secrecy_of(inspection, variable) == SECRECY_SURE
 							? SEVERITY_HIGH
 							: SEVERITY_MEDIUM,
-						basis, variable->name },
+						variable->is_observed ? FINDING_OBSERVED : basis,
+						variable->name },
 				"the guest can see the variable %s%s%s", variable->name,
 				variable->has_password ? ", a URL with a password" : "",
 				variable->of_ancestor ? ", in a process that started it" : "");
