@@ -156,6 +156,14 @@ load ../lib/trace
 	assert_getppids '.processes[] | select(.pid == 4242)' '[1,2]'
 }
 
+@test "rows are in the order of birth, also where the ids wrap round" {
+	# shellcheck disable=SC2016 # for the shell inside
+	unshare -pf --mount-proc sandgauge trace -o "$OUT" -- bash -c 'cd /proc/sys/kernel
+		echo $(($(<pid_max) - 2)) >ns_last_pid && "$0/known_tasks" busy-crowds 2 && "$0/known_calls" getppid 1; :' "$FIXTURES"
+	assert_json "$OUT" '.processes[-2:] | [.[].comm, .[0].pid > .[1].pid, (.[0] | .threads[0].tid == .pid, .threads[1].tid < .pid)]' \
+		'["known_tasks","known_calls",true,true,true]'
+}
+
 @test "keys past the limit are reported as lost, and cost no syscall its count" {
 	TRACE_FLAGS='--max-keys 16' run -0 trace_fixture known_calls distinct-ioctls 1000
 	assert_contains "$output" "984 counts lost"

@@ -203,7 +203,10 @@ static int compare_threads(const void *left_thread, const void *right_thread)
 {
 	const struct thread_filters *left = left_thread, *right = right_thread;
 
-	return compare_values(left->pid, right->pid) ?: compare_values(left->tid, right->tid);
+	/* The leader comes first, also where the ids have wrapped round. */
+	return compare_values(left->pid, right->pid)
+		       ?: compare_values((uint32_t)(left->tid - left->pid),
+					 (uint32_t)(right->tid - right->pid));
 }
 
 int filters_read(const pid_t *pids, size_t count, struct filter_census *census)

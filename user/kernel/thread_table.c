@@ -62,9 +62,9 @@ static int compare_process_keys(const void *left, const void *right)
 {
 	const struct process_key *a = left, *b = right;
 
-	/* Unsigned, so that PID 0, the "exited" row, comes last. */
-	return compare_values(a->pid - 1, b->pid - 1)
-		       ?: compare_values(a->start, b->start) ?: compare_values(a->target, b->target);
+	/* By birth, since PIDs wrap round. PID 0, the "exited" row, comes last. */
+	return compare_values(!a->pid, !b->pid) ?: compare_values(a->start, b->start)
+		       ?: compare_values(a->pid, b->pid) ?: compare_values(a->target, b->target);
 }
 
 static void index_item(void *item, void **tree, int (*compare)(const void *, const void *))
@@ -332,8 +332,10 @@ void thread_table_totals(const struct thread_table *table, struct trace_totals *
 static int compare_threads(const void *left, const void *right)
 {
 	const struct thread *a = *(struct thread *const *)left, *b = *(struct thread *const *)right;
+	uint32_t pid = a->process->key.pid;
 
-	return compare_values(a->status.tid, b->status.tid)
+	/* The leader comes first, also where the ids have wrapped round. */
+	return compare_values(a->status.tid - pid, b->status.tid - pid)
 		       ?: compare_values(b->ended, a->ended) ?: compare_thread_keys(a, b);
 }
 
