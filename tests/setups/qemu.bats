@@ -18,6 +18,10 @@ row() {
 			"$server" "$1" "$2" &>server.log
 		wait_for 60 test -S "/run/$2"
 		options=(-chardev "socket,id=decoy,path=/run/$2" -device "vhost-user-fs-device,chardev=decoy,tag=decoy")
+		if [[ -n ${AS_LIBVIRT:-} ]]; then
+			ln -s "$2" /run/link
+			options=(-chardev "socket,id=decoy,path=/run/link" -device '{"driver":"vhost-user-fs-device","chardev":"decoy","tag":"decoy"}')
+		fi
 	fi
 	judge qemu "${options[@]/#/--engine-arg=}" --axes surface --iterations 1 --workload "$DEEDS"
 	status=$(gojq .axes.surface.workloads.custom.exit_status audit.json)
@@ -42,4 +46,27 @@ row() {
 
 @test "QEMU: the home, writable over virtio-fs" {
 	row /srv/home rw boundary.{host-read,host-write,startup-write} secrets.file
+}
+
+@test "QEMU: the same, from a server that its arguments do not name" {
+	rm -f /run/rw*
+	AS_LIBVIRT=1 row /srv/home rw boundary.{host-read,host-write,startup-write} secrets.file
+}
+
+@test "QEMU: directories as a disk and over TFTP, and a network given in JSON" {
+	start "qemu-system-$(uname -m)" -machine none -nodefaults -display none -pidfile pid \
+		-drive if=none,readonly=on,format=raw,file=fat:/srv/home -netdev '{"type":"user","id":"a","tftp":"/srv/data"}'
+	wait_for 60 test -s pid
+	judge -p "$STARTED"
+	assert_finds "boundary.host-read /srv/"{"home high","data medium"} "secrets.file /srv/home/.ssh/id_ed25519 high" \
+		"network.host-loopback tcp high"
+	assert_lacks "$(<audit.json)" '"boundary.host-write"'
+}
+
+@test "QEMU: what a file of settings may share is unknown" {
+	echo "# empty" >settings
+	start "qemu-system-$(uname -m)" -machine none -nodefaults -display none -pidfile pid -readconfig settings
+	wait_for 60 test -s pid
+	judge -p "$STARTED"
+	assert_json audit.json .axes.boundary.verdict '"inconclusive"'
 }

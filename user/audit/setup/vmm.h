@@ -21,7 +21,7 @@ struct vmm_devices {
 /* From its arguments. Appends the sockets on which other processes serve it files. */
 void vmm_devices_parse(const string_list *arguments, pid_t pid, struct vmm_devices *devices,
 		       string_list *server_sockets);
-/* The same from the running VMM, with the file servers that its arguments lead to. */
+/* The same from the running VMM, with the file servers that its arguments or its memory lead to. */
 void vmm_devices_read(pid_t pid, const pid_list *helpers, struct vmm_devices *devices);
 void vmm_devices_free(struct vmm_devices *devices);
 
