@@ -1,2 +1,3 @@
 # For the C library's base64 routines.
-LDLIBS += -lresolv
+# Newer ASans intercept those functions, and the library would then seem unneeded.
+LDLIBS += -Wl,--push-state,--no-as-needed -lresolv -Wl,--pop-state

@@ -129,7 +129,7 @@ writes() {
 		exec $packages/usr/bin/podman --storage-driver vfs --runtime runc --cgroup-manager cgroupfs \"\$@\""
 	# The PID namespace ends podman's pause process with the rest.
 	under_sudo unshare --pid --fork --mount-proc sh -ec 'mount -t tmpfs none /dev/shm
-		HOME=/home/developer setpriv --reuid 54321 --regid 54321 --clear-groups \
+		HOME=/home/developer USER=developer setpriv --reuid 54321 --regid 54321 --clear-groups \
 			podman run --detach --network none --rootfs /home/developer/root /sleep 60 >&2
 		sandgauge list --json' >list.json 3>&-
 	assert_json list.json '[.sandboxes[] | [.engine, .version]]' \

@@ -90,7 +90,8 @@ libc, handed = ctypes.CDLL(None), queue.Queue()
 threading.Thread(target=lambda: supervise(handed.get()), daemon=True).start()
 libc.prctl(38, 1, 0, 0, 0)
 handed.put(libc.syscall(317, 1, 8, struct.pack("HP", len(steps), ctypes.addressof(code))))
-sys.exit(os.spawnvp(os.P_WAIT, sys.argv[2], sys.argv[2:]))
+# A fork would open a file while it holds the interpreter, which the supervisor needs.
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)[1]))
 END
 }
 

@@ -104,7 +104,7 @@ static void take_over_sections(void)
 }
 
 /* The real program takes the empty one's descriptor, so that libbpf attaches and closes it. */
-static int verify(const struct deferred *deferred)
+static int verify(struct deferred *deferred)
 {
 	autoclose int fd =
 		bpf_prog_load(deferred->section->type, bpf_program__name(deferred->program),
