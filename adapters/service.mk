@@ -1,3 +1,2 @@
-# For the C library's base64 routines.
-# Newer ASans intercept those functions, and the library would then seem unneeded.
+# For the C library's base64 routines. Newer ASans intercept them, and it would then seem unneeded.
 LDLIBS += -Wl,--push-state,--no-as-needed -lresolv -Wl,--pop-state

@@ -48,7 +48,7 @@ judge_spec() {
 	write_spec '.mounts[-1].options += ["rslave"] | .process.user = {uid: 1000, gid: 1000}'
 	mkdir /srv/work/theirs
 	exec 7<>/dev/fuse
-	mount --no-canonicalize --internal-only -t fuse -o fd=7,rootmode=40000,user_id=1000,group_id=1000 theirs /srv/work/theirs
+	busybox mount -i -t fuse -o fd=7,rootmode=40000,user_id=1000,group_id=1000 theirs /srv/work/theirs
 	judge runc --config config.json 7>&- || true
 	exec 7>&-
 	umount --no-canonicalize --lazy /srv/work/theirs
