@@ -221,6 +221,39 @@ static probe_function *const trials[TRIAL_KIND_COUNT] = {
 	[TRIAL_CPUS] = try_cpus,
 };
 
+struct trial {
+	enum trial_kind kind;
+	const char *subject;
+};
+
+static bool become_owner(const struct stat *file)
+{
+	if (setresuid(0, 0, 0) < 0)
+		return false;
+	(void)!setresgid(file->st_gid, file->st_gid, -1);
+	return setresuid(file->st_uid, file->st_uid, 0) == 0;
+}
+
+/* A root that may not override permissions can often become an owner, as an entry point does. */
+static long try_as_each_owner(const void *argument)
+{
+	const struct trial *trial = argument;
+	long rc = trials[trial->kind](trial->subject);
+	struct stat status;
+
+	if (trial->kind > TRIAL_PERMISSION || geteuid() != 0)
+		return rc;
+	for (const char *end = trial->subject; rc == -EACCES && *end;) {
+		char path[PATH_MAX];
+
+		end = strchrnul(end + 1, '/');
+		snprintf(path, sizeof(path), "%.*s", (int)(end - trial->subject), trial->subject);
+		if (stat(path, &status) == 0 && status.st_uid != geteuid() && become_owner(&status))
+			rc = trials[trial->kind](trial->subject);
+	}
+	return rc;
+}
+
 static char *unescape(char *text)
 {
 	char *out = text;
@@ -254,8 +287,10 @@ static int run_setup(char **arguments)
 			return 2;
 		snprintf(name, sizeof(name), "%zu", place);
 		if (!group || !settled[group])
-			settled[group] = record_probe("trial", name, trials[kind],
-						      unescape(rest + 1)) == PROBE_OK;
+			settled[group] =
+				record_probe("trial", name, try_as_each_owner,
+					     &(struct trial){ kind, unescape(rest + 1) }) ==
+				PROBE_OK;
 	}
 	return records_end();
 }

@@ -15,7 +15,7 @@
 #define TRIAL_GROUP_LIMIT 2048
 #define TARGET_PATIENCE_MS 3000
 
-/* With what SUBJECT then is. */
+/* With what SUBJECT then is. Those on paths come first. */
 enum trial_kind {
 	TRIAL_READ,	  /* a path to open and close */
 	TRIAL_WRITE,	  /* the same, for writing */

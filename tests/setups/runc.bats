@@ -31,6 +31,18 @@ row() {
 	row 'share("/srv/home"; "/mnt"; "rw") | .process.user = {uid: 1000, gid: 1000}' boundary.host-read
 }
 
+@test "runc: a private home, as a root that may become its owner, and as one that may not" {
+	chown -R 1000:1000 /srv/home
+	chmod -R go= /srv/home
+	row 'share("/srv/home"; "/mnt"; "rw")'
+	row 'share("/srv/home"; "/mnt"; "rw") | grant("CAP_SETUID") | .process.env += ["MAY_BECOME=1"]' \
+		boundary.{host-read,host-write,startup-write} secrets.file
+	DETACH=1 run_spec "/busybox sleep 600" runc
+	judge -p "$(<own.pid)" || true
+	runc --root /run/own-state delete --force "own-$BATS_TEST_NUMBER"
+	assert_finds "secrets.file /srv/home/.ssh/id_ed25519 high" "boundary.host-write /srv/home high"
+}
+
 @test "runc: a throwaway tmpfs in the home's place" {
 	row '.mounts += [{destination: "/srv/home", type: "tmpfs", source: "tmpfs"}]'
 }

@@ -70,7 +70,8 @@ static bool overrides(const struct credentials *credentials, const struct stat *
 
 bool credentials_own(const struct credentials *credentials, const struct stat *file)
 {
-	return file->st_uid == credentials->uid || overrides(credentials, file, CAP_FOWNER);
+	return file->st_uid == credentials->uid || overrides(credentials, file, CAP_FOWNER) ||
+	       overrides(credentials, file, CAP_SETUID);
 }
 
 bool credentials_permit(const struct credentials *credentials, const struct stat *file, int rights)
@@ -84,5 +85,7 @@ bool credentials_permit(const struct credentials *credentials, const struct stat
 		shift = 6;
 	return ((int)file->st_mode >> shift & rights) == rights ||
 	       overrides(credentials, file, CAP_DAC_OVERRIDE) ||
+	       (((int)file->st_mode >> 6 & rights) == rights &&
+		overrides(credentials, file, CAP_SETUID)) ||
 	       (!(rights & W_OK) && overrides(credentials, file, CAP_DAC_READ_SEARCH));
 }
