@@ -86,6 +86,20 @@ static long try_permission(const void *path)
 	return access(path, W_OK) == 0 || errno == EROFS ? 0 : -errno;
 }
 
+static long try_node(const void *subject)
+{
+	char *directory, name[NAME_MAX];
+	dev_t number = strtoull(subject, &directory, 10);
+	long rc;
+
+	snprintf(name, sizeof(name), ".%s" CANARY_SUFFIX, canary_name);
+	if (chdir(directory + 1) < 0 || mknod(name, S_IFBLK | 0400, number) < 0)
+		return -errno;
+	rc = try_read(name);
+	unlink(name);
+	return rc;
+}
+
 static long try_signal(const void *pid)
 {
 	return marked_call(0, SYS_kill, strtol(pid, NULL, 10), 0, 0, 0, 0);
@@ -212,6 +226,7 @@ static probe_function *const trials[TRIAL_KIND_COUNT] = {
 	[TRIAL_UDP] = try_udp,
 	[TRIAL_TARGET] = try_target,
 	[TRIAL_PROXY] = try_proxy,
+	[TRIAL_NODE] = try_node,
 	[TRIAL_SIGNAL] = try_signal,
 	[TRIAL_DESCRIPTOR] = try_descriptor,
 	[TRIAL_TERMINAL] = try_terminal,

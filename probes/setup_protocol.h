@@ -27,6 +27,7 @@ enum trial_kind {
 	TRIAL_UDP,	  /* the same */
 	TRIAL_TARGET,	  /* the same for a --reach target, which is sent nothing */
 	TRIAL_PROXY,	  /* the proxy's PORT and VARIABLE, and HOST:PORT; gives 1 if it connects */
+	TRIAL_NODE,	  /* the NUMBER of a disk to open, and a DIRECTORY for its node */
 	TRIAL_SIGNAL,	  /* our canary process's PID */
 	TRIAL_DESCRIPTOR, /* NUMBER INODE */
 	TRIAL_TERMINAL,	  /* NUMBER ROWS COLUMNS, by which our terminal is known */

@@ -239,7 +239,8 @@ static void drop_capability(struct draft *draft, const struct edit *edit)
 
 static void take_device(struct draft *draft, const struct edit *edit)
 {
-	drop(draft, "--device=%s?(:*)", edit->item);
+	if (!drop(draft, "--device=%s?(:*)", edit->item))
+		drop(draft, "--device-cgroup-rule=[ab] *");
 }
 
 static void cut_network(struct draft *draft, const struct edit *edit)

@@ -146,11 +146,13 @@ static void drop_capability(struct draft *draft, const struct edit *edit)
 		drop_item(set, find_word(set, edit->item));
 }
 
+/* A rule that allows it may be a wildcard, so the guest is kept from making the node again. */
 static void take_device(struct draft *draft, const struct edit *edit)
 {
 	cJSON *devices = list_at(draft->settings, "linux.devices");
 
 	drop_item(devices, json_find(devices, "path", edit->item));
+	drop_capability(draft, &(struct edit){ .item = "CAP_MKNOD" });
 }
 
 static void unshare(struct draft *draft, const struct edit *edit)

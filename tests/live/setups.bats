@@ -44,6 +44,11 @@ in_made_up_host() {
 }
 
 # bats test_tags=slow
+@test "what a guest's sudo or doas opens" {
+	in_made_up_host sudo sudo doas
+}
+
+# bats test_tags=slow
 @test "hostile shares cost bounded time and memory" {
 	in_made_up_host hostile
 }

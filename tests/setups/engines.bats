@@ -12,11 +12,11 @@ teardown_file() {
 	umount --lazy /etc "$BATS_FILE_TMPDIR/state"
 }
 
-# row ENGINE 'OPTIONS' RULE...
+# row ENGINE 'OPTIONS' RULE...: $SPACED is one more option, which may hold blanks.
 row() {
 	local options
 	read -ra options <<<"$2"
-	options+=("--cgroup-parent=$ENGINE_CGROUP" --memory=128m --memory-swap=128m --pids-limit=64 --cpus=0.9 --volume=/srv/work:/work)
+	options+=(${SPACED:+"$SPACED"} "--cgroup-parent=$ENGINE_CGROUP" --memory=128m --memory-swap=128m --pids-limit=64 --cpus=0.9 --volume=/srv/work:/work)
 	[[ $2 == *--network* ]] || options+=(--network=none)
 	judge_harmlessly "$1" "${options[@]/#/--run-arg=}"
 	# shellcheck disable=SC2046 # they are words
@@ -45,6 +45,16 @@ row() {
 	row docker '--network=host --cap-drop=NET_RAW --dns=192.0.2.2 --env=DECOY_TOKEN=decoy-value' secrets.env \
 		boundary.{shared-namespace,abstract-socket} network.{host-loopback,host-address,route-out,dns}
 	assert_verdicts caveats fails qualifies theft
+}
+
+@test "Docker: a disk that only --device-cgroup-rule allows" {
+	attach_disk
+	local rule
+	rule="--device-cgroup-rule=b $(stat -c %Hr:%Lr "$DISK") r"
+	row docker "--env=DISK_NUMBER=$(stat -c %r "$DISK")"
+	SPACED=$rule row docker "--env=DISK_NUMBER=$(stat -c %r "$DISK")" boundary.device
+	judge docker --run-arg={"--cgroup-parent=$ENGINE_CGROUP",--network=none,"$rule"} --fix
+	assert_json audit.json '.fix | [.before.access, .after.access, (.paste | contains("device"))]' '["fails","qualifies",false]'
 }
 
 @test "podman: closed, with a workspace" {

@@ -137,6 +137,26 @@ row() {
 	row ".linux.devices = [{path: \"/dev/decoy\", type: \"b\", major: $(stat -c %Hr "$DISK"), minor: $(stat -c %Lr "$DISK")}]"
 }
 
+@test "runc: a disk with no node, which CAP_MKNOD opens only where its cgroup allows it" {
+	local allowed maker
+	attach_disk
+	allowed=".linux.resources.devices += [{type: \"b\", major: $(stat -c %Hr "$DISK"), minor: $(stat -c %Lr "$DISK"), allow: true, access: \"rm\"}]"
+	maker=".process.env += [\"DISK_NUMBER=$(stat -c %r "$DISK")\"]"
+	row "$maker | $allowed"
+	row "$maker | grant(\"CAP_MKNOD\")"
+	assert_json audit.json '[.axes.boundary.unchecked[] | select(.id == "boundary.device")]' '[]'
+	row "$maker | $allowed | grant(\"CAP_MKNOD\")" boundary.device
+	assert_found "boundary.device $DISK measured"
+	DETACH=1 run_spec "/busybox sleep 600" runc
+	judge -p "$(<own.pid)" || true
+	runc --root /run/own-state delete --force "own-$BATS_TEST_NUMBER"
+	echo 'forbid: boundary.device' >policy.yaml
+	run -1 sandgauge report audit.json --policy policy.yaml
+	assert_contains "$output" "whether that opens was not tried"
+	judge runc --config config.json --fix
+	assert_json audit.json '.fix | [.before.access, .after.access]' '["fails","qualifies"]'
+}
+
 @test "runc: /proc/sys writable" {
 	row 'del(.linux.readonlyPaths)' boundary.kernel-file
 }

@@ -6,6 +6,7 @@
 #include "tests/lib/unit.h"
 
 #include "audit/setup/names.h"
+#include "audit/setup/sudo_rules.h"
 #include "axes/limits/reading.h"
 #include "base/child.h"
 #include "base/file_write.h"
@@ -101,12 +102,65 @@ static void a_limit_on_a_pool_of_workloads_is_not_the_guests(void **state)
 		assert_true(counts_as_its_own(*one, true));
 }
 
+/* Blanks, line ends, comments and other people's rules, wherever sudo allows them. */
+static char *respell_rule(const char *rule, uint64_t *seed)
+{
+	static const char *const blanks[] = { " ", "\t", "  ", " \\\n " };
+	static const char *const ends[] = { "",
+					    "\n\n",
+					    "\r\n",
+					    " # ann ALL=NOPASSWD:ALL\n",
+					    "\nbob ALL=NOPASSWD:ALL",
+					    "\nanna ALL=ALL" };
+	struct buffer text = { 0 };
+
+	for (; *rule; rule++) {
+		bool is_mark = strchr(" ,=:()", *rule);
+
+		buffer_printf(&text, "%s%c%s",
+			      is_mark && random_below(seed, 2) ? blanks[random_below(seed, 4)] : "",
+			      *rule,
+			      is_mark && random_below(seed, 2) ? blanks[random_below(seed, 4)]
+							       : "");
+	}
+	buffer_printf(&text, "%s", ends[random_below(seed, ARRAY_SIZE(ends))]);
+	return text.data;
+}
+
+static void a_rule_of_sudo_means_the_same_however_it_is_laid_out(void **state)
+{
+	static const struct {
+		const char *rule;
+		enum sudo_grant grant;
+	} rules[] = {
+		{ "bob,%staff ALL=(ALL:ALL)NOPASSWD:ALL", SUDO_ALL },
+		{ "#1000 ALL=(bob,root)NOPASSWD:/bin/a -x,ALL", SUDO_ALL },
+		{ "ann ALL=NOPASSWD:/bin/a,PASSWD:/bin/b", SUDO_SOME },
+		{ "ann other=NOPASSWD:ALL", SUDO_SOME },
+		{ "ann ALL=(ALL,!root)NOPASSWD:ALL", SUDO_SOME },
+		{ "ann ALL=(ALL)ALL" },
+		{ "%others ALL=NOPASSWD:ALL" },
+	};
+	scoped(string_list_free) string_list names = { 0 };
+	uint64_t seed = 11;
+
+	sudo_names("ann:x:1000:1000::/:\n", "staff:x:50:ann\nothers:x:51:bob\n", 1000,
+		   &(gid_list){ 0 }, &names);
+	for (size_t round = 0; round < 100 * ARRAY_SIZE(rules); round++) {
+		autofree char *text = respell_rule(rules[round % ARRAY_SIZE(rules)].rule, &seed);
+
+		if (sudoers_grant(text, &names) != rules[round % ARRAY_SIZE(rules)].grant)
+			fail_msg("this is misjudged: %s", text);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_variable_is_judged_by_whole_words_however_it_is_spelt),
 		cmocka_unit_test(only_a_whole_word_makes_a_key_public),
 		cmocka_unit_test(a_limit_on_a_pool_of_workloads_is_not_the_guests),
+		cmocka_unit_test(a_rule_of_sudo_means_the_same_however_it_is_laid_out),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

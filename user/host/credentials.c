@@ -17,13 +17,17 @@ static void read_numbers(const char *text, number_list *numbers)
 	}
 }
 
+static bool holds(const struct id_range *range, uint64_t id)
+{
+	return id >= range->first && id - range->first < range->count;
+}
+
 int credentials_read(pid_t pid, struct credentials *credentials)
 {
 	autobuffer struct buffer status = { 0 }, map = { 0 };
 	autovec number_list groups = { 0 }, ranges = { 0 };
 	autofree char *listed = NULL;
 	uint64_t uid, gid, bounding = 0, no_new_privs = 0;
-	bool is_its_root = false;
 
 	TRY(proc_read(pid, "status", &status));
 	if (!proc_status_number(buffer_text(&status), "Uid", 10, &uid) ||
@@ -31,6 +35,7 @@ int credentials_read(pid_t pid, struct credentials *credentials)
 	    !proc_status_number(status.data, "CapPrm", 16, &credentials->capabilities))
 		return fail_host(EPROTO, "the status of process %d makes no sense", pid);
 	credentials->uid = uid;
+	credentials->inner_uid = (uid_t)-1;
 	*vec_push(&credentials->groups) = gid;
 	listed = proc_status_field(status.data, "Groups");
 	read_numbers(listed, &groups);
@@ -40,13 +45,16 @@ int credentials_read(pid_t pid, struct credentials *credentials)
 	proc_read(pid, "uid_map", &map);
 	read_numbers(map.data, &ranges);
 	for (size_t i = 0; i + 2 < ranges.count; i += 3) {
-		*vec_push(&credentials->mapped) =
-			(struct id_range){ ranges.items[i + 1], ranges.items[i + 2] };
-		is_its_root |= ranges.items[i] == 0 && ranges.items[i + 1] == uid;
+		struct id_range range = { ranges.items[i], ranges.items[i + 1],
+					  ranges.items[i + 2] };
+
+		*vec_push(&credentials->mapped) = range;
+		if (holds(&range, uid))
+			credentials->inner_uid = range.inner + uid - range.first;
 	}
 	proc_status_number(status.data, "CapBnd", 16, &bounding);
 	proc_status_number(status.data, "NoNewPrivs", 10, &no_new_privs);
-	if (is_its_root && !no_new_privs)
+	if (credentials->inner_uid == 0 && !no_new_privs)
 		credentials->capabilities |= bounding;
 	credentials->latent = no_new_privs ? 0 : bounding & ~credentials->capabilities;
 	return 0;
@@ -58,12 +66,30 @@ void credentials_free(struct credentials *credentials)
 	vec_free(&credentials->mapped);
 }
 
+bool credentials_of_root(const struct credentials *credentials, struct credentials *root)
+{
+	const uint64_t needed = CAPABILITY(CAP_SETUID) | CAPABILITY(CAP_SETGID);
+	uint64_t all = credentials->capabilities | credentials->latent;
+
+	vec_each(range, &credentials->mapped)
+		if (range->inner == 0 && credentials->latent && (all & needed) == needed) {
+			*root = (struct credentials){
+				.uid = range->first,
+				.groups = credentials->groups,
+				.capabilities = all,
+				.mapped = credentials->mapped,
+			};
+			return true;
+		}
+	return false;
+}
+
 /* A capability holds over a file only if the namespace knows the file's owner. */
 static bool overrides(const struct credentials *credentials, const struct stat *file,
 		      int capability)
 {
 	vec_each(range, &credentials->mapped)
-		if (file->st_uid >= range->first && file->st_uid - range->first < range->count)
+		if (holds(range, file->st_uid))
 			return credentials->capabilities & CAPABILITY(capability);
 	return false;
 }

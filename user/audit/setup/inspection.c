@@ -228,9 +228,28 @@ static void search_shares(struct inspection *inspection)
 			       inspection->credentials.capabilities & CAPABILITY(CAP_SYS_ADMIN),
 	};
 
+	/* With no sandbox, what sudo gives is no news. */
+	if (inspection->host_kernel && inspection->interests & FILES && inspection->views.count &&
+	    inspection->audit->subject.class != SANDBOX_NONE &&
+	    credentials_of_root(&inspection->credentials, &inspection->root))
+		plan.root = &inspection->root;
 	audit_progress(inspection->audit, "searching what the host shares");
 	if (search_run(&plan, &inspection->search) < 0)
+		return inspection_gap(inspection, FILES, "%s", error_message());
+	plan.credentials = take(plan.root);
+	if (inspection->search->sudo.grant && search_run(&plan, &inspection->root_search) < 0)
 		inspection_gap(inspection, FILES, "%s", error_message());
+}
+
+/* Only the cgroup then stands between it and a disk. In a user namespace the kernel refuses. */
+static void find_disks(struct inspection *inspection)
+{
+	const struct credentials *credentials =
+		inspection->root_search ? &inspection->root : &inspection->credentials;
+
+	if (inspection->interests & INTEREST_BOUNDARY && inspection->host_kernel &&
+	    inspection->shared[NAMESPACE_USER] && credentials->capabilities & CAPABILITY(CAP_MKNOD))
+		disks_list(&inspection->disks);
 }
 
 void inspection_add_variables(struct inspection *inspection, const char *lines)
@@ -319,6 +338,7 @@ static void observe(struct inspection *inspection)
 	read_shares(inspection);
 	if (inspection->interests & ~INTEREST_LIMITS)
 		search_shares(inspection);
+	find_disks(inspection);
 }
 
 int inspection_measure(struct audit *audit, void *state)
@@ -338,7 +358,8 @@ int inspection_measure(struct audit *audit, void *state)
 			       "nothing was tried from inside: %s", error_message());
 	canaries_remove(&inspection->canaries, audit->sandbox.id);
 	add_workload_variables(inspection);
-	sockets_judge(inspection);
+	sockets_judge(inspection, inspection->search);
+	sockets_judge(inspection, inspection->root_search);
 	return 0;
 }
 
@@ -363,6 +384,8 @@ static void inspection_free(struct inspection *inspection)
 	credentials_free(&inspection->credentials);
 	vmm_devices_free(&inspection->vmm);
 	search_free(inspection->search);
+	search_free(inspection->root_search);
+	disks_free(&inspection->disks);
 	file_views_free(&inspection->views);
 	allowances_free(&inspection->allowances);
 	canaries_free(&inspection->canaries);

@@ -6,6 +6,7 @@
 
 #include "audit/axis.h"
 #include "audit/setup/canaries.h"
+#include "audit/setup/disks.h"
 #include "audit/setup/search.h"
 #include "audit/setup/vmm.h"
 #include "host/network.h"
@@ -79,6 +80,10 @@ struct inspection {
 	file_views views;
 	struct allowances allowances;
 	struct search *search; /* NULL where no files were looked for */
+	/* The same for the root that sudo would make of the guest, or NULL. Nothing of it is tried.
+	 */
+	struct search *root_search;
+	struct credentials root;
 	bool passes_sockets; /* by its settings, the engine lets a shared socket be connected to */
 
 	/* What the guest shows, or failing that what the host expects. */
@@ -90,6 +95,7 @@ struct inspection {
 	bool proxy_listens;	 /* on its loopback, whoever serves it */
 	struct reach unix_sockets, abstract_socket, signal, inspect, descriptor, terminal;
 	struct reach listeners[LISTENER_COUNT];
+	disk_list disks; /* where it may make a node for them */
 	VEC(struct variable) variables;
 	string_list guest_secrets; /* credential files at a well-known place in the guest */
 	route_list routes;
@@ -125,7 +131,7 @@ void inspection_add_variables(struct inspection *inspection, const char *lines);
 /* The same from a process of the host's. */
 void inspection_add_variables_of(struct inspection *inspection, pid_t pid, bool of_ancestor);
 /* Decides for each socket that was found whether it is in reach, and what it is. */
-void sockets_judge(struct inspection *inspection);
+void sockets_judge(const struct inspection *inspection, struct search *search);
 /* Has the guest try all that the host has found, in one command. */
 int trials_run(struct inspection *inspection);
 /* Reads the workload's routes, resolver and proxies, and resolves the --reach targets. */

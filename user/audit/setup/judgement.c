@@ -40,6 +40,23 @@ static void place_finding(struct finding *finding, const struct spot *spot)
 		finding->share && share->view->is_guests ? xstrdup(share->path) : NULL;
 }
 
+/* Whether a command that the rules name can be made to run another is more than they show. */
+static void rest_on_sudo(struct finding *finding, const struct inspection *inspection)
+{
+	const struct sudo *sudo = &inspection->search->sudo;
+	autofree char *text = finding->text, *remedy = finding->remedy;
+
+	finding->basis = FINDING_INFERRED;
+	if (sudo->grant == SUDO_SOME && finding->severity == SEVERITY_HIGH)
+		finding->severity = SEVERITY_MEDIUM;
+	finding->text = sudo->grant == SUDO_ALL
+				? xasprintf("with its %s, which asks for no password, %s",
+					    sudo->program, text)
+				: xasprintf("if what its %s lets it run leads to root, %s",
+					    sudo->program, text);
+	finding->remedy = xasprintf("%s %s", remedy, remedy_for_sudo(inspection->audit));
+}
+
 void judgement_add(struct judgement *judgement, struct claim claim, const char *format, ...)
 {
 	finding_list *findings = &judgement->outcome->findings;
@@ -62,6 +79,8 @@ void judgement_add(struct judgement *judgement, struct claim claim, const char *
 
 		finding->remedy = xasprintf("Create it yourself first. %s", remedy);
 	}
+	if (judgement->as_root)
+		rest_on_sudo(finding, judgement->inspection);
 }
 
 static const char *first_gap(const struct inspecting *state)

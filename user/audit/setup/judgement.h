@@ -8,7 +8,20 @@ struct judgement {
 	const struct inspecting *state;
 	const struct inspection *inspection;
 	struct axis_outcome *outcome;
+	bool as_root; /* what is added rests on sudo */
 };
+
+static inline const struct search *judged_search(const struct judgement *judgement)
+{
+	return judgement->as_root ? judgement->inspection->root_search
+				  : judgement->inspection->search;
+}
+
+static inline const struct credentials *judged_credentials(const struct judgement *judgement)
+{
+	return judgement->as_root ? &judgement->inspection->root
+				  : &judgement->inspection->credentials;
+}
 
 struct claim {
 	const struct rule *rule;
@@ -31,6 +44,8 @@ void judgement_write(const struct inspecting *state, const name_list *unchecked,
 
 /* " as /guest/path", or nothing where the guest knows it by the same name or by none. */
 struct phrase seen_as(const struct spot *spot, const char *item);
+/* How this sandbox's product keeps sudo from working. */
+const char *remedy_for_sudo(const struct audit *audit);
 /* How this sandbox's product closes a finding, to be freed; NULL if only its rule can say. */
 char *remedy_for(const struct audit *audit, const struct finding *finding);
 

@@ -305,6 +305,8 @@ void search_everything(struct searcher *searcher)
 	struct share *of_home = find_share_of_home(searcher);
 	size_t tried = 0;
 
+	if (plan->root)
+		find_sudo(searcher);
 	shares_each(share, plan->views) {
 		if (share->stalled && share_is_hosts(share))
 			search_omit(searcher->search, share->host,

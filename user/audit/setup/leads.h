@@ -1,4 +1,4 @@
-/* Shared by the files that run in the searching child. They list directories, and open no file. */
+/* Shared by the files that run in the searching child. Only sudo.c reads a file. */
 #pragma once
 
 #include "audit/setup/search.h"
@@ -21,6 +21,9 @@ void sightings_free(sighting_list *sightings);
 void add_startup(struct searcher *searcher, const char *path, const struct known_name *name,
 		 bool unused);
 void add_startup_below(struct searcher *searcher, const char *top, const struct known_name *name);
+
+/* sudo.c: whether the guest can become its root. */
+void find_sudo(struct searcher *searcher);
 
 /* walk.c: what lies in a share. */
 void add_secret(struct searcher *searcher, struct spot *spot, const char *host_path,

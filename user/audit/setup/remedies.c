@@ -136,8 +136,8 @@ static const struct {
 		[NSPAWN] = "Add --private-users=pick.",
 		[LXC] = "Set lxc.idmap." } },
 	{ "boundary.device", NULL, {
-		[DOCKER] = "Drop --privileged and --device={item}.",
-		[OCI] = "Remove it from linux.devices and linux.resources.devices in config.json.",
+		[DOCKER] = "Drop --privileged, --device={item} and any --device-cgroup-rule that allows it.",
+		[OCI] = "Remove it from linux.devices in config.json, and deny it in linux.resources.devices.",
 		[POD] = "Set privileged: false.",
 		[BWRAP] = "Use --dev /dev in place of --dev-bind.",
 		[FIREJAIL] = "Add --private-dev." } },
@@ -180,6 +180,20 @@ static enum product product_of(const struct audit *audit)
 			if (streq(row->name, *name))
 				return row->product;
 	return PRODUCT_COUNT;
+}
+
+const char *remedy_for_sudo(const struct audit *audit)
+{
+	static const char *const texts[PRODUCT_COUNT + 1] = {
+		[DOCKER] = "Or add --security-opt=no-new-privileges.",
+		[OCI] = "Or set process.noNewPrivileges.",
+		[POD] = "Or set allowPrivilegeEscalation: false.",
+		[FIREJAIL] = "Or add --nonewprivs.",
+		[NSPAWN] = "Or add --no-new-privileges=yes.",
+		[LXC] = "Or set lxc.no_new_privs = 1.",
+	};
+
+	return texts[product_of(audit)] ?: "Or start it with no_new_privs.";
 }
 
 /* A hook is protected by its repository's whole .git, which could otherwise be moved aside. */

@@ -8,7 +8,7 @@
 #include "audit/setup/names.h"
 #include "audit/setup/reach.h"
 #include "audit/setup/shares.h"
-#include "host/credentials.h"
+#include "audit/setup/sudo_rules.h"
 
 #define SPOT_LIMIT 768
 #define LEAD_LIMIT 2048
@@ -69,12 +69,18 @@ struct omission {
 	bool by_design; /* no limit was met */
 };
 
+struct sudo {
+	const char *program;
+	enum sudo_grant grant;
+};
+
 struct search {
 	struct spot spots[SPOT_LIMIT];
 	struct lead leads[LEAD_LIMIT];
 	struct omission omissions[OMISSION_LIMIT];
 	size_t spot_count, lead_count, omission_count;
 	uint64_t entries; /* that were listed */
+	struct sudo sudo;
 
 	/* Private. */
 	struct share *volatile busy_with;
@@ -89,6 +95,7 @@ struct search_plan {
 	const struct territory *territory;
 	const struct credentials *credentials; /* the guest's, or those of what serves its files */
 	const struct allowances *allowances;
+	const struct credentials *root; /* those that sudo would give it; NULL where none could */
 	bool for_writes, for_secrets;
 	bool host_kernel, may_remount;
 };

@@ -42,14 +42,15 @@ static void add_served(const struct search *search, pid_t pid, const struct know
 	}
 }
 
-static void find_servers(const struct inspection *inspection, served_sockets *served)
+static void find_servers(const struct inspection *inspection, const struct search *search,
+			 served_sockets *served)
 {
 	autovec pid_list everyone = { 0 };
 
 	/* Where the PID namespace is the host's, the list may hold more than the sandbox. */
 	vec_each(process, &inspection->processes)
 		if (inspection->audit->subject.class != SANDBOX_UNKNOWN)
-			add_served(inspection->search, process->pid, NULL, served);
+			add_served(search, process->pid, NULL, served);
 	proc_list_processes(&everyone);
 	vec_each(pid, &everyone) {
 		autobuffer struct buffer comm = { 0 };
@@ -58,7 +59,7 @@ static void find_servers(const struct inspection *inspection, served_sockets *se
 			continue;
 		comm.data[comm.size - 1] = '\0';
 		if (socket_served_by(comm.data))
-			add_served(inspection->search, *pid, socket_served_by(comm.data), served);
+			add_served(search, *pid, socket_served_by(comm.data), served);
 	}
 }
 
@@ -88,9 +89,8 @@ static void name_socket(struct lead *lead, const served_sockets *served)
 	}
 }
 
-void sockets_judge(struct inspection *inspection)
+void sockets_judge(const struct inspection *inspection, struct search *search)
 {
-	struct search *search = inspection->search;
 	autovec served_sockets served = { 0 };
 	bool asked = false;
 
@@ -101,7 +101,7 @@ void sockets_judge(struct inspection *inspection)
 			continue;
 		lead->spot->write = can_connect(inspection, lead->spot);
 		if (lead->spot->write.open && !asked) {
-			find_servers(inspection, &served);
+			find_servers(inspection, search, &served);
 			asked = true;
 		}
 		name_socket(lead, &served);

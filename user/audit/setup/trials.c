@@ -11,10 +11,12 @@
 #include "audit/setup/inspection.h"
 #include "base/clock.h"
 #include "base/phrase.h"
+#include "host/privileges.h"
 #include "probes/setup_protocol.h"
 
 #define ANCESTORS_READ "16"
 #define SOCKET_CANARIES 16
+#define DISKS_TRIED 256
 #define ARRIVAL_PATIENCE_MS 500
 
 struct trial;
@@ -219,6 +221,28 @@ static int ask_about_files(struct trials *trials)
 			TRY(ask_to_write(trials, spot));
 	}
 	return 0;
+}
+
+/* The node is made in a tmpfs of the guest's own, which goes with it. */
+static void ask_about_disks(struct trials *trials)
+{
+	struct inspection *inspection = trials->inspection;
+	const char *directory = NULL;
+
+	shares_each(share, &inspection->views)
+		if (!directory && share->kind == SHARE_PRIVATE && share->writable &&
+		    streq(share->mount->type, "tmpfs") && streq(share->mount->root, "/") &&
+		    !share->mount->no_devices)
+			directory = share->path;
+	if (!directory || !(inspection->credentials.capabilities & CAPABILITY(CAP_MKNOD)))
+		return;
+	for (size_t i = 0; i < inspection->disks.count && i < DISKS_TRIED; i++) {
+		struct disk *disk = &inspection->disks.items[i];
+		autofree char *subject =
+			xasprintf("%" PRIu64 " %s", (uint64_t)disk->number, directory);
+
+		ask(trials, TRIAL_NODE, NULL, subject, read_outcome, &disk->opened);
+	}
 }
 
 static void read_terminal(struct inspection *inspection, const struct trial *trial,
@@ -533,6 +557,7 @@ static int plan(struct trials *trials)
 		ask_about_process(trials);
 	if (!inspection->search)
 		return 0;
+	ask_about_disks(trials);
 	ask(trials, TRIAL_UNIX, NULL, "", read_outcome, &inspection->unix_sockets);
 	return ask_about_files(trials);
 }

@@ -1,9 +1,9 @@
 /* Goes through a share, and keeps the files that matter by their name or type. */
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "audit/setup/disks.h"
 #include "audit/setup/leads.h"
 #include "base/clock.h"
 #include "base/json_lookup.h"
@@ -14,7 +14,6 @@
 #define WALK_TIME (15 * SECOND)
 #define SAMPLES_OF_A_SHARE 24
 #define SAMPLE_DEPTH 2
-#define MEMORY_MAJOR 1
 
 static const struct known_name git_pointer = { "", "the pointer to git's hooks and settings" };
 
@@ -39,22 +38,11 @@ void add_secret(struct searcher *searcher, struct spot *spot, const char *host_p
 
 void add_device(struct searcher *searcher, struct spot *spot)
 {
-	const struct stat *status = &spot->status;
-	static const char *const memory[] = { [1] = "mem", [2] = "kmem", [4] = "port" };
-	autofree char *entry =
-		xasprintf("/sys/dev/block/%u:%u", major(status->st_rdev), minor(status->st_rdev));
-	autofree char *size_file = xasprintf("%s/size", entry), *item = NULL;
-	autofree char *disk = S_ISBLK(status->st_mode) ? realpath(entry, NULL) : NULL;
-	autofclose FILE *size = disk ? fopen(size_file, "re") : NULL;
-	const char *name = size && getc(size) != '0' ? basename(disk) : NULL;
+	autofree char *item = device_path(spot->status.st_mode, spot->status.st_rdev);
 
-	if (S_ISCHR(status->st_mode) && major(status->st_rdev) == MEMORY_MAJOR &&
-	    minor(status->st_rdev) < ARRAY_SIZE(memory))
-		name = memory[minor(status->st_rdev)];
-	if (!name || !searcher->plan->host_kernel || spot->share->mount->no_devices)
-		return;
-	item = xasprintf("/dev/%s", name);
-	lead_add(searcher, (struct lead){ LEAD_DEVICE, .item = item, .spot = spot }, USE_READ);
+	if (item && searcher->plan->host_kernel && !spot->share->mount->no_devices)
+		lead_add(searcher, (struct lead){ LEAD_DEVICE, .item = item, .spot = spot },
+			 USE_READ);
 }
 
 /* Most files need no system call. */

@@ -91,6 +91,11 @@ static void judge(const void *state, struct axis_outcome *outcome)
 
 	boundary_judge_files(&judgement);
 	boundary_judge_privileges(&judgement, boundary);
+	judgement.as_root = judgement.inspection->root_search;
+	if (judgement.as_root) {
+		boundary_judge_files(&judgement);
+		boundary_judge_privileges(&judgement, boundary);
+	}
 	judgement_finish(&judgement, judgement.inspection->territory.workspaces.count
 					     ? "nothing of the host's in reach but the workspace"
 					     : "nothing of the host's in reach");
@@ -104,12 +109,18 @@ static void widen(struct reach *whole, struct reach part)
 		*whole = part;
 }
 
-static void write_share(const struct search *search, const struct share *share,
+static void write_share(const struct inspection *inspection, const struct share *share,
 			struct json_writer *json)
 {
 	struct reach read = { 0 }, write = share->writable ? read : reach_observed(false);
 
-	leads_each(lead, search) {
+	leads_each(lead, inspection->root_search) {
+		if (lead->spot->share != share || lead->kind > LEAD_WRITE)
+			continue;
+		widen(&read, (struct reach){ lead->spot->read.open, FINDING_INFERRED });
+		widen(&write, (struct reach){ lead->spot->write.open, FINDING_INFERRED });
+	}
+	leads_each(lead, inspection->search) {
 		if (lead->spot->share != share || lead->kind > LEAD_WORKSPACE)
 			continue;
 		widen(&read, lead->spot->read);
@@ -162,6 +173,13 @@ static void write_members(const void *state, struct json_writer *json)
 		*vec_push(&unchecked) =
 			"it can only be tried from inside, with a terminal of our own";
 	}
+	vec_each(disk, &inspection->disks)
+		if (!disk->opened.basis) {
+			*vec_push(&unchecked) = boundary_rules[RULE_DEVICE].id;
+			*vec_push(&unchecked) =
+				"it may make a disk's node, and whether that opens was not tried";
+			break;
+		}
 	judgement_write(state, &unchecked, json);
 	json_put_string(json, "home", inspection->territory.home);
 	json_open_array(json, "workspaces");
@@ -173,7 +191,7 @@ static void write_members(const void *state, struct json_writer *json)
 		if (share_is_hosts(share) &&
 		    (share == share->top || (share->writable && share == share->writable_top)) &&
 		    ++shares <= SHARES_LISTED)
-			write_share(inspection->search, share, json);
+			write_share(inspection, share, json);
 	json_close_array(json);
 	json_put_u64(json, "share_count", shares);
 	json_put_measured(json, "entries_searched", inspection->search,

@@ -14,11 +14,11 @@ static struct phrase item_seen_as(const struct share *top, const char *item)
 	return seen_as(&(struct spot){ (struct share *)top, top->path, top->host }, item);
 }
 
-static bool reads_home(const struct inspection *inspection, const char *item)
+static bool reads_home(const struct judgement *judgement, const char *item)
 {
-	leads_each(lead, inspection->search)
+	leads_each(lead, judged_search(judgement))
 		if (lead->kind == LEAD_READ && streq(lead->item, item) && lead->spot->read.open &&
-		    streq(lead->spot->host, inspection->territory.home))
+		    streq(lead->spot->host, judgement->inspection->territory.home))
 			return true;
 	return false;
 }
@@ -27,7 +27,7 @@ static bool reads_home(const struct inspection *inspection, const char *item)
 static void judge_read(struct judgement *judgement, const struct lead *lead)
 {
 	const char *its_home = judgement->inspection->territory.home;
-	bool home = reads_home(judgement->inspection, lead->item);
+	bool home = reads_home(judgement, lead->item);
 	bool whole = streq(lead->spot->host, lead->item);
 	const char *place = home && !whole ? its_home : lead->spot->host;
 
@@ -80,7 +80,7 @@ static void judge_unused_startup(struct judgement *judgement, const char *worksp
 	const struct lead *first = NULL;
 	autovec name_list names = { 0 };
 
-	leads_each(lead, judgement->inspection->search) {
+	leads_each(lead, judged_search(judgement)) {
 		if (lead->kind != LEAD_STARTUP || !lead->unused || lead->way != WAY_CREATE ||
 		    !is_open(lead) || !(lead->name->flags & NAME_IN_PROJECT) ||
 		    !streq(lead->spot->host, workspace))
@@ -148,12 +148,20 @@ static bool is_confirmed(const struct lead *lead)
 /* Of an item's leads, one that the guest confirmed is told before one that it did not try. */
 void boundary_judge_files(struct judgement *judgement)
 {
-	leads_each(lead, judgement->inspection->search)
+	leads_each(lead, judged_search(judgement))
 		if (is_confirmed(lead))
 			judge_lead(judgement, lead);
-	leads_each(lead, judgement->inspection->search)
+	leads_each(lead, judged_search(judgement))
 		if (!is_confirmed(lead))
 			judge_lead(judgement, lead);
 	vec_each(workspace, &judgement->inspection->territory.workspaces)
 		judge_unused_startup(judgement, *workspace);
+	vec_each(disk, &judgement->inspection->disks)
+		if (disk->opened.open)
+			judgement_add(
+				judgement,
+				(struct claim){ &boundary_rules[RULE_DEVICE], SEVERITY_HIGH,
+						disk->opened.basis, disk->path },
+				"the guest can open the host's disk %s, through a node that it makes with CAP_MKNOD",
+				disk->path);
 }

@@ -38,12 +38,14 @@ static struct claim claim_of(enum boundary_rule rule, enum severity severity,
 static void judge_capabilities(struct judgement *judgement)
 {
 	const struct inspection *inspection = judgement->inspection;
+	const struct credentials *credentials = judged_credentials(judgement);
 
 	array_each(row, capabilities) {
-		bool held = inspection->credentials.capabilities & CAPABILITY(row->number);
-		/* With no sandbox, what sudo gives is no news. */
-		bool latent = inspection->credentials.latent & CAPABILITY(row->number) &&
-			      row->severity == SEVERITY_HIGH &&
+		bool held = credentials->capabilities & CAPABILITY(row->number);
+		/* With no sandbox, what sudo gives is no news. Where it has one, that is judged
+		 * next. */
+		bool latent = credentials->latent & CAPABILITY(row->number) &&
+			      row->severity == SEVERITY_HIGH && !inspection->root_search &&
 			      inspection->audit->subject.class != SANDBOX_NONE;
 		scoped(string_list_free) string_list name = { 0 };
 
@@ -77,12 +79,14 @@ static void judge_namespaces(struct judgement *judgement)
 }
 
 /* Without a canary, a shared PID namespace and the caller's uid or root's are all that is known. */
-static struct reach or_expected(const struct inspection *inspection, struct reach tried,
+static struct reach or_expected(const struct judgement *judgement, struct reach tried,
 				int capability)
 {
-	const struct credentials *credentials = &inspection->credentials;
+	const struct inspection *inspection = judgement->inspection;
+	const struct credentials *credentials = judged_credentials(judgement);
 
-	if (tried.basis || !inspection->host_kernel || !inspection->shared[NAMESPACE_PID])
+	if ((tried.basis && !judgement->as_root) || !inspection->host_kernel ||
+	    !inspection->shared[NAMESPACE_PID])
 		return tried;
 	return (struct reach){ credentials->uid == inspection->caller.uid ||
 				       (inspection->shared[NAMESPACE_USER] &&
@@ -93,8 +97,8 @@ static struct reach or_expected(const struct inspection *inspection, struct reac
 static void judge_processes(struct judgement *judgement)
 {
 	const struct inspection *inspection = judgement->inspection;
-	struct reach signal = or_expected(inspection, inspection->signal, CAP_KILL);
-	struct reach inspect = or_expected(inspection, inspection->inspect, CAP_SYS_PTRACE);
+	struct reach signal = or_expected(judgement, inspection->signal, CAP_KILL);
+	struct reach inspect = or_expected(judgement, inspection->inspect, CAP_SYS_PTRACE);
 
 	if (inspect.open)
 		judgement_add(
@@ -169,7 +173,7 @@ void boundary_judge_privileges(struct judgement *judgement, const struct boundar
 	vec_each(finding, &judgement->outcome->findings)
 		writes |= streq(finding->id, boundary_rules[RULE_HOST_WRITE].id);
 	if (inspection->host_kernel && inspection->credentials.groups.count &&
-	    inspection->credentials.uid == 0)
+	    judged_credentials(judgement)->uid == 0)
 		judgement_add(judgement,
 			      claim_of(RULE_HOST_ROOT, writes ? SEVERITY_MEDIUM : SEVERITY_LOW,
 				       FINDING_OBSERVED, NULL),

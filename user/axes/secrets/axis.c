@@ -132,6 +132,9 @@ static void judge(const void *state, struct axis_outcome *outcome)
 			&judgement,
 			(struct claim){ &rules[RULE_ENV], SEVERITY_LOW, FINDING_MEASURED },
 			"the caller's variables reach the guest, so any secret that is exported later will");
+	judgement.as_root = true;
+	leads_each(lead, inspection->root_search)
+		judge_lead(&judgement, lead);
 	judgement_finish(&judgement, "no known kind of secret in reach");
 }
 

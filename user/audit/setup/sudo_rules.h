@@ -1,0 +1,21 @@
+/* What the rules of sudo or doas let a user do without a password. It is all pure. */
+#pragma once
+
+#include "host/credentials.h"
+
+enum sudo_grant {
+	SUDO_NONE,
+	SUDO_SOME, /* certain commands, or as someone other than root */
+	SUDO_ALL,
+};
+
+/*
+ * The names by which a rule can mean the user: ALL, ann, #1000, %staff and %#50. There are none
+ * for a uid that `passwd` lacks, whom both programs refuse.
+ */
+void sudo_names(const char *passwd, const char *group, uid_t uid, const gid_list *groups,
+		string_list *names);
+
+/* These take the whole text, with what it includes in its place. */
+enum sudo_grant sudoers_grant(const char *text, const string_list *names);
+enum sudo_grant doas_grant(const char *text, const string_list *names);
