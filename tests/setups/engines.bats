@@ -74,6 +74,18 @@ row() {
 	WITH_XATTR=1 row podman --cap-add=SYS_ADMIN boundary.capability
 }
 
+@test "podman: its own API on a TCP port, from the host's network and from none" {
+	local run=(podman run --rm "--cgroup-parent=$ENGINE_CGROUP")
+	start podman system service --time=0 tcp://127.0.0.1:7375
+	wait_for 120 busybox wget -qO /dev/null http://127.0.0.1:7375/_ping
+	run ! "${run[@]}" --network=none localhost/busybox wget -qO- http://127.0.0.1:7375/_ping
+	judge podman --run-arg={"--cgroup-parent=$ENGINE_CGROUP",--network=none}
+	assert_found
+	assert_equal "$("${run[@]}" --network=host localhost/busybox wget -qO- http://127.0.0.1:7375/_ping)" OK
+	judge podman --run-arg={"--cgroup-parent=$ENGINE_CGROUP",--network=host}
+	assert_finds "boundary.control-socket tcp:7375 high"
+}
+
 @test "diff fails from a hardened Docker container to an open one, and each socket is known by who serves it" {
 	local ours=(--run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg=--network=none)
 	judge docker "${ours[@]}" --run-arg=--cap-drop=ALL

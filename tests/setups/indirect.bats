@@ -35,6 +35,24 @@ judge_spec() {
 	assert_verdicts fails caveats caveats takeover
 }
 
+@test "Docker's TCP port is in reach from a bridge unless it is on the loopback, with no other axis too" {
+	local address expected
+	write_spec routed
+	while read -r address expected; do
+		rm -f ready
+		start /usr/bin/python3 -IS "$ROOT/tests/lib/decoys.py" /run/decoys.log ready "api=tcp:$address:2375"
+		wait_for 120 test -e ready
+		judge_harmlessly runc --config config.json --axes boundary
+		assert_json audit.json '[.axes.boundary.findings[] | select(.id == "boundary.control-socket") | .item, .severity]' "$expected"
+		end_started
+	done <<-'END'
+		127.0.0.1 []
+		0.0.0.0 ["tcp:2375","high"]
+		:: ["tcp:2375","high"]
+		192.0.2.1 ["tcp:2375","high"]
+	END
+}
+
 @test "a share that is full for now is still writable" {
 	mount -t tmpfs -o nr_inodes=2,mode=755 full /srv/data
 	echo decoy >/srv/data/notes

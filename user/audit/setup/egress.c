@@ -173,4 +173,23 @@ void egress_observe(struct inspection *inspection)
 	}
 	if (inspection->host_kernel)
 		find_proxies(inspection);
+	if (inspection->interests & INTEREST_BOUNDARY &&
+	    (inspection->has_link || shares_host_network(inspection) || inspection->proxies.count))
+		control_ports_find(&inspection->control_ports);
+}
+
+/* Where no canary was tried, or a guest's root has yet to bring its device up. */
+struct reach listener_reach(const struct inspection *inspection, enum listener_kind kind)
+{
+	struct reach tried = inspection->listeners[kind];
+	bool loopback = kind <= LISTENER_LOOPBACK_UDP;
+
+	if (inspection->vmm.user_network && !tried.open &&
+	    !streq(inspection->audit->subject.engine, "libkrun"))
+		return (struct reach){ true, FINDING_INFERRED };
+	if (tried.basis || (inspection->guest_asked && !loopback))
+		return tried;
+	if (loopback)
+		return reach_observed(shares_host_network(inspection));
+	return (struct reach){ inspection->has_link, FINDING_INFERRED };
 }

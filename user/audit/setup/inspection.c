@@ -350,7 +350,7 @@ int inspection_measure(struct audit *audit, void *state)
 	TRY(find_territory(inspection));
 	inspection->done = true;
 	observe(inspection);
-	if (inspection->interests & (INTEREST_NETWORK | INTEREST_SECRETS))
+	if (inspection->interests & ~INTEREST_LIMITS)
 		egress_observe(inspection);
 	audit_progress(audit, "trying the set-up from inside");
 	if (sandbox_has_guest(&audit->sandbox) && !signals_received() && trials_run(inspection) < 0)
@@ -379,6 +379,7 @@ static void inspection_free(struct inspection *inspection)
 	vec_free(&inspection->targets);
 	vec_free(&inspection->processes);
 	vec_free(&inspection->routes);
+	vec_free(&inspection->control_ports);
 	user_free(&inspection->caller);
 	territory_free(&inspection->territory);
 	credentials_free(&inspection->credentials);

@@ -7,6 +7,7 @@
 #include "audit/axis.h"
 #include "audit/setup/canaries.h"
 #include "audit/setup/disks.h"
+#include "audit/setup/ports.h"
 #include "audit/setup/search.h"
 #include "audit/setup/vmm.h"
 #include "host/network.h"
@@ -99,6 +100,7 @@ struct inspection {
 	VEC(struct variable) variables;
 	string_list guest_secrets; /* credential files at a well-known place in the guest */
 	route_list routes;
+	control_ports control_ports;
 	char *resolver_settings;
 	listener_list local_udp;
 	VEC(struct proxy) proxies;
@@ -136,5 +138,7 @@ void sockets_judge(const struct inspection *inspection, struct search *search);
 int trials_run(struct inspection *inspection);
 /* Reads the workload's routes, resolver and proxies, and resolves the --reach targets. */
 void egress_observe(struct inspection *inspection);
+/* Whether the guest reaches that kind of service of the host's, tried or not. */
+struct reach listener_reach(const struct inspection *inspection, enum listener_kind kind);
 /* Splits HOST:PORT or [ADDRESS]:PORT. */
 int target_parse(const char *text, char **host, unsigned int *port);

@@ -71,7 +71,7 @@ void judgement_add(struct judgement *judgement, struct claim claim, const char *
 	finding->basis = claim.basis;
 	if (claim.spot)
 		place_finding(finding, claim.spot);
-	finding->remedy =
+	finding->remedy = claim.remedy ? xstrdup(claim.remedy) :
 		remedy_for(judgement->inspection->audit, finding) ?: xstrdup(claim.rule->remedy);
 	/* A bind of a missing source fails, or Docker makes a directory of it. */
 	if (claim.is_absent && strstr(finding->remedy, claim.item)) {

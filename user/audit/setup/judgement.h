@@ -30,6 +30,7 @@ struct claim {
 	const char *item;
 	const struct spot *spot; /* where the guest gets at a host path; may be NULL */
 	bool is_absent;		 /* the guest would create the item */
+	const char *remedy;	 /* where it does not depend on the product */
 };
 
 /* Does nothing if that rule has a finding on that item already. */

@@ -549,7 +549,7 @@ static int plan(struct trials *trials)
 		ask(trials, TRIAL_CPUS, NULL, "", read_cpus, NULL);
 	if (interests & (INTEREST_SECRETS | INTEREST_NETWORK))
 		ask_about_secrets(trials);
-	if (interests & INTEREST_NETWORK)
+	if (interests & INTEREST_NETWORK || inspection->control_ports.count)
 		ask_about_network(trials);
 	if (interests & INTEREST_BOUNDARY && inspection->pid)
 		ask_about_caller(trials);

@@ -133,6 +133,40 @@ static void judge_abstract_sockets(struct judgement *judgement, const struct bou
 			      socket_named(*name)->what, *name);
 }
 
+static struct reach reach_of_port(const struct inspection *inspection,
+				  const struct control_port *port)
+{
+	struct reach loopback = listener_reach(inspection, LISTENER_LOOPBACK_TCP);
+
+	vec_each(proxy, &inspection->proxies)
+		loopback = proxy->host.open ? proxy->host : loopback;
+	if (port->on_loopback && loopback.open)
+		return loopback;
+	return port->on_address ? listener_reach(inspection, LISTENER_ADDRESS_TCP)
+				: (struct reach){ 0 };
+}
+
+/* A firewall may tell this port from our canary's, and only the user may have it tried. */
+static void judge_control_ports(struct judgement *judgement)
+{
+	vec_each(port, &judgement->inspection->control_ports) {
+		struct reach reach = reach_of_port(judgement->inspection, port);
+		autofree char *item = xasprintf("tcp:%u", port->number);
+		bool sure = reach.basis > FINDING_INFERRED;
+		struct claim claim =
+			claim_of(RULE_CONTROL_SOCKET, sure ? SEVERITY_HIGH : SEVERITY_MEDIUM,
+				 FINDING_INFERRED, item);
+
+		claim.remedy =
+			"Have the engine listen only on its Unix socket, or ask for a client certificate.";
+		if (reach.open)
+			judgement_add(
+				judgement, claim,
+				"the guest %s reach the host by TCP, where %s listens on port %u and starts programs; it was not connected to",
+				sure ? "can" : "may", port->what, port->number);
+	}
+}
+
 static void judge_inheritance(struct judgement *judgement, const struct boundary *boundary)
 {
 	const struct inspection *inspection = judgement->inspection;
@@ -169,6 +203,7 @@ void boundary_judge_privileges(struct judgement *judgement, const struct boundar
 	judge_namespaces(judgement);
 	judge_processes(judgement);
 	judge_abstract_sockets(judgement, boundary);
+	judge_control_ports(judgement);
 	judge_inheritance(judgement, boundary);
 	vec_each(finding, &judgement->outcome->findings)
 		writes |= streq(finding->id, boundary_rules[RULE_HOST_WRITE].id);

@@ -76,22 +76,6 @@ static struct claim claim_of(int rule, enum severity severity, enum finding_basi
 	return (struct claim){ &rules[rule], severity, basis, item };
 }
 
-/* Where no canary was tried, or a guest's root has yet to bring its device up. */
-static struct reach listener_reach(const struct inspection *inspection, enum listener_kind kind)
-{
-	struct reach tried = inspection->listeners[kind];
-	bool loopback = kind <= LISTENER_LOOPBACK_UDP;
-
-	if (inspection->vmm.user_network && !tried.open &&
-	    !streq(inspection->audit->subject.engine, "libkrun"))
-		return (struct reach){ true, FINDING_INFERRED };
-	if (tried.basis || (inspection->guest_asked && !loopback))
-		return tried;
-	if (loopback)
-		return reach_observed(shares_host_network(inspection));
-	return (struct reach){ inspection->has_link, FINDING_INFERRED };
-}
-
 static void judge_host(struct judgement *judgement)
 {
 	for (enum listener_kind kind = 0; kind < LISTENER_COUNT; kind++) {
