@@ -116,6 +116,21 @@ assert_restored() {
 	assert_restored
 }
 
+@test "one TERM ends it while the terminal takes no output" {
+	local flow=(inside /usr/bin/python3 -IS -c 'import os, sys, termios
+termios.tcflow(os.open(sys.argv[1], os.O_RDWR | os.O_NOCTTY), getattr(termios, sys.argv[2]))'
+		"$(terminal display -p '#{pane_tty}')")
+	open_view '; echo $? >status'
+	"${flow[@]}" TCOOFF
+	signal_view TERM
+	wait_for 60 test -s status
+	assert_equal "$(<status)" 3
+	"${flow[@]}" TCOON
+	type_line 'stty -g >after'
+	wait_for 60 test -s after
+	cmp before after
+}
+
 @test "Ctrl-Z gives it back, and fg takes it again" {
 	open_view
 	terminal send-keys C-z

@@ -183,11 +183,9 @@ static int start_threads(const struct settings *settings, const struct invocatio
 	if (settings->textfile)
 		TRY(metrics_file_start(&watch->file, settings->textfile,
 				       privileges_to_replace(settings->textfile), fleet));
+	TRY(watch_stream_open(&watch->stream, fileno(call->out), stream_style(settings, call)));
 	if (watch->live)
-		TRY(live_view_start(&watch->view, fleet));
-	else
-		TRY(watch_stream_open(&watch->stream, fileno(call->out),
-				      stream_style(settings, call)));
+		TRY(live_view_start(&watch->view, fleet, &watch->stream.queue));
 	TRY(session_begin(&watch->session));
 	return privileges_keep(session_capabilities() | for_output);
 }
@@ -214,10 +212,7 @@ static int finish(const struct settings *settings, const struct invocation *call
 
 	live_view_close(&watch->view);
 	TRY(metrics_file_close(&watch->file));
-	if (watch->live)
-		watch_print_summary(fleet, call->out);
-	else
-		TRY(watch_stream_close(&watch->stream, fleet));
+	TRY(watch_stream_close(&watch->stream, fleet));
 	if (call->json && fleet_judges(fleet) && !fleet->judged_any)
 		notice("drift is unknown, since no sandbox was judged");
 	fflush(call->out);

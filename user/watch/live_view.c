@@ -4,13 +4,13 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/signals.h"
 #include "watch/document.h"
 #include "watch/screen.h"
 
 #define DRIFT_KEPT 100
 #define PAGE_STEPS 10
+#define RETRY_MS 100
 
 enum action {
 	ACTION_QUIT,
@@ -82,6 +82,7 @@ static void compose(struct live_view *view, const char *typed, struct buffer *fr
 static void paint(void *context)
 {
 	struct live_view *view = context;
+	bool behind;
 	int keyboard;
 
 	do {
@@ -93,16 +94,18 @@ static void paint(void *context)
 		    read(keyboard, typed, sizeof(typed) - 1) <= 0)
 			keyboard = -1;
 		compose(view, typed, &frame);
-		if (screen_taken())
-			fd_write_all(STDOUT_FILENO, frame.data, frame.size);
-	} while (worker_wait(&view->worker, keyboard, WORKER_FOREVER));
+		behind = view->terminal->unwritten && !view->terminal->error;
+		if (screen_taken() && !behind)
+			write_queue_put(view->terminal, frame.data, frame.size);
+	} while (worker_wait(&view->worker, keyboard, behind ? RETRY_MS : WORKER_FOREVER));
 }
 
-int live_view_start(struct live_view *view, struct fleet *fleet)
+int live_view_start(struct live_view *view, struct fleet *fleet, struct write_queue *terminal)
 {
 	*view = (struct live_view){
 		.worker = { .name = "view", .run = paint, .context = view },
 		.fleet = fleet,
+		.terminal = terminal,
 		.state.colour = terminal_has_colour(stdout),
 	};
 	screen_enter(&view->worker);
@@ -129,12 +132,19 @@ void live_view_show(struct live_view *view, struct interval *interval)
 
 void live_view_close(struct live_view *view)
 {
+	autofree char *text = NULL;
+	size_t size = 0;
+	FILE *out;
+
 	if (!view->fleet)
 		return;
 	worker_stop(&view->worker);
-	screen_leave();
+	out = xopen_memstream(&text, &size);
+	fputs(screen_leave(), out);
 	vec_each(event, &view->state.drift)
-		drift_print(event, stdout);
+		drift_print(event, out);
+	fclose(out);
+	write_queue_put(view->terminal, text, size);
 	vec_free(&view->state.drift);
 	interval_free(&view->state.latest);
 	view->fleet = NULL;

@@ -48,12 +48,18 @@ static void take_over(void)
 	send_codes(ENTER);
 }
 
-static void give_back(void)
+static bool restore_modes(void)
 {
 	if (!atomic_exchange(&taken, false))
-		return;
+		return false;
 	tcsetattr(STDOUT_FILENO, TCSANOW, &original);
-	send_codes(LEAVE);
+	return true;
+}
+
+static void give_back(void)
+{
+	if (restore_modes())
+		send_codes(LEAVE);
 }
 
 static void set_handler(int number, void (*handler)(int))
@@ -101,10 +107,10 @@ void screen_enter(struct worker *painter)
 	take_over();
 }
 
-void screen_leave(void)
+const char *screen_leave(void)
 {
 	wanted_by = NULL;
-	give_back();
+	return restore_modes() ? LEAVE : "";
 }
 
 bool screen_taken(void)

@@ -7,7 +7,8 @@
 bool screen_available(void);
 /* Wakes `painter` whenever the screen must be drawn afresh. */
 void screen_enter(struct worker *painter);
-void screen_leave(void);
+/* Gives the codes that remain to be written, since the terminal may be stalled. */
+const char *screen_leave(void);
 /* Where keys can be read, or -1. */
 int screen_keyboard(void);
 void screen_size(int *rows, int *columns);
