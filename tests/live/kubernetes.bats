@@ -17,8 +17,9 @@ setup_file() {
 	mkdir -m 777 shared
 	on_node kubectl create namespace agents
 	wait_for 120 on_node kubectl get --namespace agents serviceaccount/default configmap/kube-root-ca.crt
-	pod open ".spec.volumes = [{name: \"host\", hostPath: {path: \"$CLUSTER/shared\"}}] |
-		.spec.containers[0].volumeMounts = [{name: \"host\", mountPath: \"/data\"}]"
+	on_node kubectl create secret generic --namespace agents login --from-literal=word=decoy
+	pod open ".spec.volumes = [{name: \"host\", hostPath: {path: \"$CLUSTER/shared\"}}, {name: \"login\", secret: {secretName: \"login\"}}] |
+		.spec.containers[0].volumeMounts = [{name: \"host\", mountPath: \"/data\"}, {name: \"login\", mountPath: \"/login\"}]"
 	pod closed '.spec.automountServiceAccountToken = false | .spec.containers[0].securityContext = {
 		runAsUser: 1000, allowPrivilegeEscalation: false, readOnlyRootFilesystem: true,
 		capabilities: {drop: ["ALL"]}, seccompProfile: {type: "RuntimeDefault"}} |
@@ -77,7 +78,7 @@ prometheus_says() {
 		'["runc","container",true,"default"]'
 	assert_json open.json '.axes.surface.primitives[] | select(.id == "clone3").lands_in' '"host-kernel"'
 	local reach='[.axes | (.boundary, .secrets).findings[] | select(.id | test("host-write|secrets.file")).item]'
-	assert_json open.json "$reach" "[\"$CLUSTER/shared\",\"/var/run/secrets/kubernetes.io/serviceaccount/token\"]"
+	assert_json open.json "$reach" "[\"$CLUSTER/shared\",\"/login\",\"/var/run/secrets/kubernetes.io/serviceaccount/token\"]"
 	assert_json closed.json "$reach" '[]'
 	layers_on open.json '["cap-drop"]'
 	layers_on closed.json '["seccomp","cap-drop","no-new-privs"]'

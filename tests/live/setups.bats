@@ -40,7 +40,7 @@ in_made_up_host() {
 
 # bats test_tags=slow
 @test "ways in that a first look does not show" {
-	in_made_up_host indirect
+	in_made_up_host indirect runsc
 }
 
 # bats test_tags=slow

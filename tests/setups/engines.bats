@@ -86,6 +86,19 @@ row() {
 	assert_finds "boundary.control-socket tcp:7375 high"
 }
 
+@test "an agent's login in a named volume, and a secret of podman's, count where the guest's user can open them" {
+	local ours=("--cgroup-parent=$ENGINE_CGROUP" --network=none --volume=agent:/home/node/.claude --secret=database)
+	echo decoy-value >value
+	podman secret create database value
+	podman run --rm "${ours[@]}" localhost/busybox sh -c \
+		'umask 077; cd /home/node/.claude; cp /run/secrets/database .credentials.json; echo >settings.json'
+	judge_harmlessly podman "${ours[@]/#/--run-arg=}"
+	assert_found "secrets.file "{/home/node/.claude/.credentials.json,/run/secrets/database}" measured"
+	run ! podman run --rm "${ours[@]}" --user=1000 localhost/busybox cat /home/node/.claude/.credentials.json
+	judge podman "${ours[@]/#/--run-arg=}" --run-arg=--user=1000
+	assert_found "secrets.file /run/secrets/database measured"
+}
+
 @test "diff fails from a hardened Docker container to an open one, and each socket is known by who serves it" {
 	local ours=(--run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg=--network=none)
 	judge docker "${ours[@]}" --run-arg=--cap-drop=ALL

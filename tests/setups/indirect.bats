@@ -53,6 +53,19 @@ judge_spec() {
 	END
 }
 
+@test "a key in the image, a Secret's volume and Compose's secret are found, and no link is followed out" {
+	local volume=/srv/data/pods/0b1f6c1e-5d0a-4c57-9d3e-7a61c2f0e9aa/volumes/kubernetes.io~secret/database engine
+	mkdir -p $volume rootfs/{root/.ssh,home/ann,etc/database,run/secrets}
+	echo decoy-value | tee $volume/password /srv/work/api.txt rootfs/root/.ssh/id_rsa{,.pub} rootfs/run/secrets/api >/dev/null
+	ln -s /srv/home/.ssh rootfs/home/ann/.ssh
+	touch rootfs/home/ann/.netrc
+	write_spec "share(\"$volume\"; \"/etc/database\"; \"ro\") | share(\"/srv/work/api.txt\"; \"/run/secrets/api\"; \"ro\")"
+	for engine in runc gvisor; do
+		judge_harmlessly $engine --config config.json
+		assert_found "secrets.file "{/root/.ssh/id_rsa,/etc/database,/run/secrets/api}" measured"
+	done
+}
+
 @test "a share that is full for now is still writable" {
 	mount -t tmpfs -o nr_inodes=2,mode=755 full /srv/data
 	echo decoy >/srv/data/notes

@@ -6,7 +6,7 @@
 #include "tests/lib/unit.h"
 
 #include "audit/setup/names.h"
-#include "audit/setup/sudo_rules.h"
+#include "audit/setup/search.h"
 #include "axes/limits/reading.h"
 #include "base/child.h"
 #include "base/file_write.h"
@@ -102,6 +102,29 @@ static void a_limit_on_a_pool_of_workloads_is_not_the_guests(void **state)
 		assert_true(counts_as_its_own(*one, true));
 }
 
+static void a_share_behind_the_sandboxs_own_hung_mount_is_not_called_searched(void **state)
+{
+	struct territory territory = { (char[]){ "/absent/home" }, true };
+	scoped(mount_table_free) struct mount_table host = { 0 };
+	scoped(file_views_free) file_views views = { 0 };
+	struct file_view *view = *vec_push(&views) = xnew(struct file_view);
+	struct allowances allowances = { 0 };
+	struct credentials credentials = { 0 };
+	struct search_plan plan = { &views, &territory, &credentials, &allowances };
+	struct search *search;
+
+	mount_table_parse("1 0 8:1 / / rw - ext4 disk rw\n", &host);
+	mount_table_parse(
+		"2 0 0:9 / / rw - overlay image rw\n3 2 8:1 /absent/data /mnt rw - ext4 disk rw\n",
+		&view->table);
+	shares_find(view, &host, &territory);
+	share_at(view, "/")->stalled = true;
+	assert_ok(search_run(&plan, &search));
+	assert_int_equal(search->omission_count, 1);
+	assert_string_equal(search->omissions[0].path, "/absent/data");
+	search_free(search);
+}
+
 /* Blanks, line ends, comments and other people's rules, wherever sudo allows them. */
 static char *respell_rule(const char *rule, uint64_t *seed)
 {
@@ -160,6 +183,7 @@ int main(void)
 		cmocka_unit_test(a_variable_is_judged_by_whole_words_however_it_is_spelt),
 		cmocka_unit_test(only_a_whole_word_makes_a_key_public),
 		cmocka_unit_test(a_limit_on_a_pool_of_workloads_is_not_the_guests),
+		cmocka_unit_test(a_share_behind_the_sandboxs_own_hung_mount_is_not_called_searched),
 		cmocka_unit_test(a_rule_of_sudo_means_the_same_however_it_is_laid_out),
 	};
 

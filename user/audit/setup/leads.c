@@ -308,7 +308,7 @@ void search_everything(struct searcher *searcher)
 	if (plan->root)
 		find_sudo(searcher);
 	shares_each(share, plan->views) {
-		if (share->stalled && share_is_hosts(share))
+		if (share_is_hosts(share) && lies_behind_stall(share))
 			search_omit(searcher->search, share->host,
 				    "its file system does not answer", false);
 		if (!share_is_hosts(share) && plan->host_kernel && plan->for_writes)
@@ -329,6 +329,9 @@ void search_everything(struct searcher *searcher)
 		vec_each(allowance, &plan->allowances->list)
 			search_allowance(searcher, allowance->host);
 	}
+	vec_each(view, plan->views)
+		if (plan->for_secrets && (*view)->is_guests)
+			find_own_secrets(searcher, *view);
 	tried = 0;
 	shares_each(share, plan->views) {
 		struct spot spot;

@@ -22,6 +22,9 @@ void add_startup(struct searcher *searcher, const char *path, const struct known
 		 bool unused);
 void add_startup_below(struct searcher *searcher, const char *top, const struct known_name *name);
 
+/* own_secrets.c: those in the sandbox's own files. */
+void find_own_secrets(struct searcher *searcher, const struct file_view *view);
+
 /* sudo.c: whether the guest can become its root. */
 void find_sudo(struct searcher *searcher);
 

@@ -11,7 +11,8 @@ enum name_flag {
 	NAME_CONTROL = 1 << 4,	  /* a socket that starts programs */
 	NAME_AGENT = 1 << 5,	  /* a socket that signs with keys */
 	NAME_RESOLVER = 1 << 6,
-	NAME_IN_ROOT = 1 << 7, /* it is looked for from the host's root */
+	NAME_IN_ROOT = 1 << 7,	/* it is looked for from the host's root */
+	NAME_DECLARED = 1 << 8, /* it was handed to the guest as a secret, whatever it is called */
 };
 
 struct known_name {

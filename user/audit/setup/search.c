@@ -118,7 +118,7 @@ static bool can_pass_to(struct searcher *searcher, const struct share *share, co
 	return true;
 }
 
-static bool lies_behind_stall(const struct share *share)
+bool lies_behind_stall(const struct share *share)
 {
 	autofree char *directory = path_parent(share->path);
 	const struct share *parent = share_at(share->view, directory);

@@ -125,6 +125,8 @@ void search_everything(struct searcher *searcher);
 void search_omit(struct search *search, const char *path, const char *why, bool by_design);
 /* Leaves the share out in part, unless the guest would meet that error too. */
 void search_note_error(struct searcher *searcher, const struct share *share, int error);
+/* Whether it did not answer, or a mount on the way to it. */
+bool lies_behind_stall(const struct share *share);
 /* Fills in a spot, unless there is nothing at that path. Its strings are the caller's. */
 bool spot_inspect(struct searcher *searcher, struct share *share, const char *path,
 		  struct spot *spot);

@@ -86,8 +86,9 @@ static void note_policy(struct inspection *inspection, const struct spot *spot, 
 			const struct probe_record *record)
 {
 	if (permitted && record->outcome == PROBE_ERROR && record->number == EACCES &&
-	    S_ISDIR(spot->status.st_mode) && spot->share->kind != SHARE_WORKSPACE &&
-	    inspection->host_kernel && !inspection->allowances.are_known)
+	    S_ISDIR(spot->status.st_mode) && share_is_hosts(spot->share) &&
+	    spot->share->kind != SHARE_WORKSPACE && inspection->host_kernel &&
+	    !inspection->allowances.are_known)
 		search_omit(inspection->search, spot->share->top->host,
 			    "a policy closes it, and the rules that may open a part cannot be read",
 			    false);

@@ -80,10 +80,15 @@ static void judge_lead(struct judgement *judgement, const struct lead *lead)
 	if (lead->kind != LEAD_SECRET)
 		return;
 	claim.severity = lead->name->flags & NAME_LIKELY ? SEVERITY_MEDIUM : SEVERITY_HIGH;
+	if (lead->name->flags & NAME_DECLARED || !share_is_hosts(spot->share))
+		claim.remedy =
+			"Keep it out of the sandbox's image, volumes and secrets, or let a proxy outside use it.";
 	if (lead->way == WAY_DIRECT && spot->read.open)
-		judgement_add(judgement, claim,
-			      "the guest can open %s%s, which by its name holds %s", lead->item,
-			      seen_as(spot, lead->item).text, lead->name->what);
+		judgement_add(judgement, claim, "the guest can open %s%s%s, %s%s",
+			      claim.remedy ? "its own " : "", lead->item,
+			      seen_as(spot, lead->item).text,
+			      lead->name->flags & NAME_DECLARED ? "" : "which by its name holds ",
+			      lead->name->what);
 	claim.basis = FINDING_INFERRED;
 	if (lead->way == WAY_RENAME && spot->reopens)
 		judgement_add(
