@@ -89,7 +89,7 @@ row() {
 @test "an agent's login in a named volume, and a secret of podman's, count where the guest's user can open them" {
 	local ours=("--cgroup-parent=$ENGINE_CGROUP" --network=none --volume=agent:/home/node/.claude --secret=database)
 	echo decoy-value >value
-	podman secret create database value
+	podman secret create database "$PWD/value"
 	podman run --rm "${ours[@]}" localhost/busybox sh -c \
 		'umask 077; cd /home/node/.claude; cp /run/secrets/database .credentials.json; echo >settings.json'
 	judge_harmlessly podman "${ours[@]/#/--run-arg=}"
