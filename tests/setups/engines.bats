@@ -12,6 +12,15 @@ teardown_file() {
 	umount --lazy /etc "$BATS_FILE_TMPDIR/state"
 }
 
+# once ENGINE 'COMMAND' OPTION...: an unpacked podman waits 20 s at the end of `run`, and not of `exec`.
+once() {
+	local status=0
+	run_container "$1" once "${@:3}" localhost/busybox sleep 600
+	"$1" exec once sh -c "$2" || status=$?
+	"$1" rm --force once >/dev/null
+	return $status
+}
+
 # row ENGINE 'OPTIONS' RULE...: $SPACED is one more option, which may hold blanks.
 row() {
 	local options
@@ -19,8 +28,7 @@ row() {
 	options+=(${SPACED:+"$SPACED"} "--cgroup-parent=$ENGINE_CGROUP" --memory=128m --memory-swap=128m --pids-limit=64 --cpus=0.9 --volume=/srv/work:/work)
 	[[ $2 == *--network* ]] || options+=(--network=none)
 	judge_harmlessly "$1" "${options[@]/#/--run-arg=}"
-	# shellcheck disable=SC2046 # they are words
-	"$1" run --rm "${options[@]}" --volume=/srv/deeds:/deeds:ro localhost/bare /deeds $(deeds_arguments) >deeds.out 2>&1
+	once "$1" "set -f; /deeds $(deeds_arguments)" "${options[@]}" --volume=/srv/deeds:/deeds:ro >deeds.out 2>&1
 	assert_agrees "${@:3}"
 }
 
@@ -75,13 +83,13 @@ row() {
 }
 
 @test "podman: its own API on a TCP port, from the host's network and from none" {
-	local run=(podman run --rm "--cgroup-parent=$ENGINE_CGROUP")
+	local ping='wget -qO- http://127.0.0.1:7375/_ping'
 	start podman system service --time=0 tcp://127.0.0.1:7375
 	wait_for 120 busybox wget -qO /dev/null http://127.0.0.1:7375/_ping
-	run ! "${run[@]}" --network=none localhost/busybox wget -qO- http://127.0.0.1:7375/_ping
+	run -1 once podman "$ping" --network=none
 	judge podman --run-arg={"--cgroup-parent=$ENGINE_CGROUP",--network=none}
 	assert_found
-	assert_equal "$("${run[@]}" --network=host localhost/busybox wget -qO- http://127.0.0.1:7375/_ping)" OK
+	assert_equal "$(once podman "$ping" --network=host)" OK
 	judge podman --run-arg={"--cgroup-parent=$ENGINE_CGROUP",--network=host}
 	assert_finds "boundary.control-socket tcp:7375 high"
 }
@@ -90,11 +98,10 @@ row() {
 	local ours=("--cgroup-parent=$ENGINE_CGROUP" --network=none --volume=agent:/home/node/.claude --secret=database)
 	echo decoy-value >value
 	podman secret create database "$PWD/value"
-	podman run --rm "${ours[@]}" localhost/busybox sh -c \
-		'umask 077; cd /home/node/.claude; cp /run/secrets/database .credentials.json; echo >settings.json'
+	once podman 'umask 077; cd /home/node/.claude; cp /run/secrets/database .credentials.json; echo >settings.json' "${ours[@]}"
 	judge_harmlessly podman "${ours[@]/#/--run-arg=}"
 	assert_found "secrets.file "{/home/node/.claude/.credentials.json,/run/secrets/database}" measured"
-	run ! podman run --rm "${ours[@]}" --user=1000 localhost/busybox cat /home/node/.claude/.credentials.json
+	run -1 once podman 'cat /home/node/.claude/.credentials.json' "${ours[@]}" --user=1000
 	judge podman "${ours[@]/#/--run-arg=}" --run-arg=--user=1000
 	assert_found "secrets.file /run/secrets/database measured"
 }

@@ -101,6 +101,7 @@ agrees() {
 		high ann ALL=(ALL) ALL\nDefaults:ann !authenticate
 		high \n\nALL ALL=(ALL) NOPASSWD:ALL\r
 		high #include more
+		high Ann ALL=(Root) NOPASSWD:ALL
 		medium ann ALL=(root) NOPASSWD: /usr/local/bin/firewall
 		medium ann ALL=(bob) NOPASSWD: ALL
 		medium ann ALL=NOPASSWD: ALL\nann ALL=ALL, NOPASSWD: /bin/true

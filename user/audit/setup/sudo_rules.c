@@ -68,15 +68,16 @@ static void split_statements(const char *text, const char *marks, string_list *s
 	}
 }
 
-/* In a list, as among the rules, the last that applies decides. */
+/* In a list, as among the rules, the last that applies decides. sudo ignores a name's case. */
 static bool lists(const char *list, size_t length, const string_list *names)
 {
 	autofree char *copy = xstrndup(list, length);
 	bool listed = false;
 
 	for (char *rest = copy, *name; (name = strsep(&rest, ","));)
-		if (string_list_has(names, name + (*name == '!')))
-			listed = *name != '!';
+		vec_each(own, names)
+			if (strcasecmp(*own, name + (*name == '!')) == 0)
+				listed = *name != '!';
 	return listed;
 }
 
