@@ -1,10 +1,8 @@
 #include "adapters/drivers/guest_prefix.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -119,21 +117,10 @@ int guest_prefix_examine(struct sandbox *sandbox, struct guest_prefix *guest)
 	return fail_host(EPROTO, "%s", why);
 }
 
-/* Links resolve within the guest's root, so that it cannot lead us to a file of the host. */
-static int open_in_guest(pid_t pid, const char *directory)
-{
-	autofree char *path = xasprintf("/proc/%d/root", pid);
-	autoclose int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
-
-	return root < 0 ? -1 : (int)syscall(SYS_openat2, root, directory, &how, sizeof(how));
-}
-
 static int put_from_host(pid_t pid, const char *file, const void *data, size_t size, char **path)
 {
 	array_each(place, places) {
-		autoclose int directory = open_in_guest(pid, *place), fd = -1;
+		autoclose int directory = proc_open_path(pid, *place), fd = -1;
 		struct statvfs mount;
 
 		if (directory < 0 || fstatvfs(directory, &mount) < 0 || mount.f_flag & ST_NOEXEC)
@@ -212,7 +199,7 @@ int guest_prefix_put(struct sandbox *sandbox, const struct guest_prefix *guest, 
 static void remove_from_host(pid_t pid, const string_list *files)
 {
 	array_each(place, places) {
-		autoclose int directory = open_in_guest(pid, *place);
+		autoclose int directory = proc_open_path(pid, *place);
 
 		vec_each(file, files)
 			if (directory >= 0)

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -117,11 +115,8 @@ static char *search_path_of(pid_t pid)
 /* Our name for what is `path` under another process's root. Fails with -ENOENT if it has none. */
 static int name_from_here(pid_t pid, const char *path, char **name)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-	autofree char *root = xasprintf("/proc/%d/root", pid);
-	autofree char *through_root = xasprintf("%s%s", root, path);
-	autoclose int top = open(root, O_PATH | O_CLOEXEC);
-	autoclose int file = syscall(SYS_openat2, top, path, &how, sizeof(how));
+	autofree char *through_root = xasprintf("/proc/%d/root%s", pid, path);
+	autoclose int file = proc_open_path(pid, path);
 	/* The plain name first, since the package database knows that one. */
 	const char *const names[] = { path, through_root };
 	struct stat theirs, ours;

@@ -106,6 +106,17 @@ row() {
 	assert_found "secrets.file /run/secrets/database measured"
 }
 
+@test "a socket in the sandbox's own volume counts where a privileged engine serves it" {
+	local volume=$PWD/volumes/sidecar/_data
+	mkdir -p "$volume"
+	ln "${DOCKER_HOST#unix://}" "$volume/docker.sock"
+	start /usr/bin/python3 -IS "$ROOT/tests/lib/decoys.py" /run/decoys.log ready "other=unix:volumes/sidecar/_data/podman.sock"
+	wait_for 120 test -e ready
+	judge_harmlessly docker --run-arg={"--cgroup-parent=$ENGINE_CGROUP",--network=none,"--volume=$volume:/run/engine"}
+	assert_found "boundary.control-socket /run/engine/docker.sock measured"
+	assert_equal "$(find "$volume" -name '.*')" ""
+}
+
 @test "diff fails from a hardened Docker container to an open one, and each socket is known by who serves it" {
 	local ours=(--run-arg="--cgroup-parent=$ENGINE_CGROUP" --run-arg=--network=none)
 	judge docker "${ours[@]}" --run-arg=--cap-drop=ALL

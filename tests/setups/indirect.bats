@@ -53,6 +53,13 @@ judge_spec() {
 	END
 }
 
+@test "an engine that DOCKER_HOST names counts where the guest has a network" {
+	judge_spec '.process.env += ["DOCKER_HOST=tcp://decoy-value:2376"]'
+	assert_found
+	judge_spec '.process.env += ["DOCKER_HOST=tcp://decoy-value:2376"] | routed'
+	assert_finds "boundary.control-socket DOCKER_HOST medium"
+}
+
 @test "a key in the image, a Secret's volume and Compose's secret are found, and no link is followed out" {
 	local volume=/srv/data/pods/0b1f6c1e-5d0a-4c57-9d3e-7a61c2f0e9aa/volumes/kubernetes.io~secret/database engine
 	mkdir -p $volume rootfs/{root/.ssh,home/ann,etc/database,run/secrets}

@@ -1,6 +1,8 @@
 /* The names and limits by which the set-up's axes judge. */
 #include <ctype.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/lib/unit.h"
@@ -120,9 +122,33 @@ static void a_share_behind_the_sandboxs_own_hung_mount_is_not_called_searched(vo
 	shares_find(view, &host, &territory);
 	share_at(view, "/")->stalled = true;
 	assert_ok(search_run(&plan, &search));
-	assert_int_equal(search->omission_count, 1);
-	assert_string_equal(search->omissions[0].path, "/absent/data");
+	assert_int_equal(search->omission_count, 2);
+	assert_string_equal(search->omissions[0].path, "/");
+	assert_string_equal(search->omissions[1].path, "/absent/data");
 	search_free(search);
+}
+
+static void a_guests_path_opens_while_files_are_renamed_elsewhere(void **state)
+{
+	char top[] = "/tmp/renames-XXXXXX";
+	size_t failures = 0;
+	pid_t renamer;
+
+	assert_int_equal(chdir(mkdtemp(top)) ?: mkdir("a", 0700), 0);
+	renamer = fork();
+	assert_true(renamer >= 0);
+	while (renamer == 0)
+		if (rename("a", "b") < 0 || rename("b", "a") < 0)
+			_exit(0);
+	for (int round = 0; round < 5000; round++) {
+		autoclose int fd = proc_open_path(getpid(), "/usr/../etc");
+
+		failures += fd < 0;
+	}
+	kill(renamer, SIGKILL);
+	waitpid(renamer, NULL, 0);
+	assert_ok(directory_remove(top));
+	assert_int_equal(failures, 0);
 }
 
 /* Blanks, line ends, comments and other people's rules, wherever sudo allows them. */
@@ -184,6 +210,7 @@ int main(void)
 		cmocka_unit_test(only_a_whole_word_makes_a_key_public),
 		cmocka_unit_test(a_limit_on_a_pool_of_workloads_is_not_the_guests),
 		cmocka_unit_test(a_share_behind_the_sandboxs_own_hung_mount_is_not_called_searched),
+		cmocka_unit_test(a_guests_path_opens_while_files_are_renamed_elsewhere),
 		cmocka_unit_test(a_rule_of_sudo_means_the_same_however_it_is_laid_out),
 	};
 

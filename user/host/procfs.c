@@ -2,11 +2,15 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
 #define PROC_FILE_LIMIT (1 << 20)
+#define OPEN_TRIES 1000
 
 #define PF_IO_WORKER 0x10
 #define PF_USER_WORKER 0x4000
@@ -36,6 +40,22 @@ int proc_read(pid_t pid, const char *name, struct buffer *into)
 }
 
 /* The kernel escapes a newline in Name, so a task cannot forge a line. */
+int proc_open_path(pid_t pid, const char *path)
+{
+	autofree char *link = xasprintf("/proc/%d/root", pid);
+	autoclose int root = open(link, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int fd = -1;
+
+	/* Any rename or mount on the host, while a ".." is followed, gives EAGAIN. */
+	for (int tries = 0; root >= 0 && tries < OPEN_TRIES; tries++)
+		if ((fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how))) >= 0 ||
+		    errno != EAGAIN)
+			break;
+	return fd;
+}
+
 char *proc_status_field(const char *status, const char *key)
 {
 	size_t length = strlen(key);

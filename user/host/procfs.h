@@ -11,6 +11,9 @@ bool pid_list_has(const pid_list *pids, pid_t pid);
 
 /* Reads /proc/PID/NAME, up to 1 MiB. A thread id works as well as a PID. */
 int proc_read(pid_t pid, const char *name, struct buffer *into);
+/* An O_PATH descriptor, as from open(). Links stay within that process's root, so it cannot lead us
+ * out. */
+int proc_open_path(pid_t pid, const char *path);
 /* The value on the "Key:" line of a status file, to be freed, or NULL. */
 char *proc_status_field(const char *status, const char *key);
 bool proc_status_number(const char *status, const char *key, int base, uint64_t *value);

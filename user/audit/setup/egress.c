@@ -91,7 +91,7 @@ static bool is_served_by_sandbox(struct inspection *inspection, unsigned int por
 	return any;
 }
 
-static void find_proxies(struct inspection *inspection)
+static void read_variables(struct inspection *inspection)
 {
 	autobuffer struct buffer text = { 0 };
 
@@ -102,6 +102,7 @@ static void find_proxies(struct inspection *inspection)
 		unsigned int port = value && variable_is_proxy(name) ? loopback_port(value + 1) : 0;
 		bool is_socks = port && url_is_socks(value + 1), is_new = port;
 
+		inspection->told_of_engine |= starts_with(text.data + at, "DOCKER_HOST=tcp:");
 		vec_each(proxy, &inspection->proxies)
 			is_new &= proxy->port != port || proxy->is_socks != is_socks;
 		if (is_new && inspection->proxies.count < PROXY_LIMIT &&
@@ -172,7 +173,7 @@ void egress_observe(struct inspection *inspection)
 		inspection->routes_known = !inspection->has_link;
 	}
 	if (inspection->host_kernel)
-		find_proxies(inspection);
+		read_variables(inspection);
 	if (inspection->interests & INTEREST_BOUNDARY &&
 	    (inspection->has_link || shares_host_network(inspection) || inspection->proxies.count))
 		control_ports_find(&inspection->control_ports);

@@ -101,6 +101,7 @@ struct inspection {
 	string_list guest_secrets; /* credential files at a well-known place in the guest */
 	route_list routes;
 	control_ports control_ports;
+	bool told_of_engine; /* DOCKER_HOST names one on TCP */
 	char *resolver_settings;
 	listener_list local_udp;
 	VEC(struct proxy) proxies;

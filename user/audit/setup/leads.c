@@ -149,6 +149,22 @@ static void find_sockets(struct searcher *searcher)
 			add_socket(searcher, listener->name);
 }
 
+/* Where an engine that runs beside the guest, as for a CI runner, puts its socket. */
+static void find_sidecar_sockets(struct searcher *searcher, struct share *volume)
+{
+	for (const char *const *name = ARGV("", "/docker.sock", "/podman.sock", "/buildkitd.sock");
+	     *name; name++) {
+		autofree char *path = path_join(volume->path, *name);
+		struct spot spot;
+
+		if (share_at(volume->view, path) == volume &&
+		    spot_inspect(searcher, volume, path, &spot) && S_ISSOCK(spot.status.st_mode))
+			lead_add(searcher,
+				 (struct lead){ LEAD_SOCKET, .item = path, .spot = &spot },
+				 USE_WRITE);
+	}
+}
+
 /* Every mount of these shows the one kernel, whoever made it. */
 static void find_kernel_files(struct searcher *searcher, struct share *share)
 {
@@ -308,11 +324,14 @@ void search_everything(struct searcher *searcher)
 	if (plan->root)
 		find_sudo(searcher);
 	shares_each(share, plan->views) {
-		if (share_is_hosts(share) && lies_behind_stall(share))
-			search_omit(searcher->search, share->host,
+		if (share_is_hosts(share) ? lies_behind_stall(share) : share->stalled)
+			search_omit(searcher->search,
+				    share_is_hosts(share) ? share->host : share->path,
 				    "its file system does not answer", false);
 		if (!share_is_hosts(share) && plan->host_kernel && plan->for_writes)
 			search_kernel_share(searcher, share);
+		if (share->kind == SHARE_PRIVATE && share->host && plan->for_writes)
+			find_sidecar_sockets(searcher, share);
 		if (stands_alone(share) && ++tried <= SHARES_TRIED)
 			try_share(searcher, share);
 	}

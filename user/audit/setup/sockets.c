@@ -2,12 +2,14 @@
 #include <unistd.h>
 
 #include "audit/setup/inspection.h"
+#include "host/privileges.h"
 
 /* The sockets that a process listens on, by their files. */
 struct served_socket {
 	dev_t device;
 	ino_t inode;
 	const struct known_name *name; /* NULL for the sandbox's own */
+	pid_t server;
 };
 
 typedef VEC(struct served_socket) served_sockets;
@@ -31,14 +33,14 @@ static void add_served(const struct search *search, pid_t pid, const struct know
 	proc_read(pid, "net/unix", &text);
 	unix_listeners_parse(buffer_text(&text), &listeners);
 	vec_each(listener, &listeners) {
-		autofree char *path = xasprintf("/proc/%d/root%s", pid, listener->name);
+		bool wanted = (name || was_found(search, listener->name)) &&
+			      descriptors_have_socket(&descriptors, listener->inode);
+		autoclose int fd = wanted ? proc_open_path(pid, listener->name) : -1;
 		struct stat status;
 
-		if ((name || was_found(search, listener->name)) &&
-		    descriptors_have_socket(&descriptors, listener->inode) &&
-		    stat(path, &status) == 0)
+		if (fd >= 0 && fstat(fd, &status) == 0)
 			*vec_push(served) =
-				(struct served_socket){ status.st_dev, status.st_ino, name };
+				(struct served_socket){ status.st_dev, status.st_ino, name, pid };
 	}
 }
 
@@ -73,10 +75,20 @@ static struct reach can_connect(const struct inspection *inspection, const struc
 	return reach_observed(inspection->host_kernel || inspection->passes_sockets);
 }
 
+static bool is_privileged(pid_t pid)
+{
+	scoped(credentials_free) struct credentials credentials = { 0 };
+
+	return same_namespace(pid, getpid(), "user") && credentials_read(pid, &credentials) == 0 &&
+	       credentials.capabilities & CAPABILITY(CAP_SYS_ADMIN);
+}
+
+/* A socket in the sandbox's own volume leads to the host only through a privileged neighbour. */
 static void name_socket(struct lead *lead, const served_sockets *served)
 {
 	static const struct known_name agent = { "", "an SSH agent", NAME_AGENT };
 	const struct stat *status = &lead->spot->status;
+	bool leads_out = share_is_hosts(lead->spot->share);
 
 	lead->name = socket_named(lead->item)
 			     ?: streq(lead->item, getenv("SSH_AUTH_SOCK")) ? &agent
@@ -86,7 +98,9 @@ static void name_socket(struct lead *lead, const served_sockets *served)
 			continue;
 		lead->name = socket->name ?: lead->name;
 		lead->spot->write.open &= socket->name != NULL;
+		leads_out = leads_out || is_privileged(socket->server);
 	}
+	lead->spot->write.open &= leads_out;
 }
 
 void sockets_judge(const struct inspection *inspection, struct search *search)

@@ -1,11 +1,7 @@
 /* Whether the guest's own sudo or doas would make it root. Their rules are read, and neither is
  * run. */
 #include <dirent.h>
-#include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "audit/setup/leads.h"
 #include "base/file.h"
@@ -24,16 +20,14 @@ static const struct {
 };
 
 struct reader {
-	int root;
+	pid_t pid;
 	size_t files, bytes;
 	bool failed;
 };
 
-/* Links are followed as the guest would, and opening with O_PATH wakes no device or pipe. */
 static int open_inside(struct reader *reader, const char *path, struct stat *status)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-	autoclose int fd = (int)syscall(SYS_openat2, reader->root, path, &how, sizeof(how));
+	autoclose int fd = proc_open_path(reader->pid, path);
 
 	if (fd >= 0 && fstat(fd, status) == 0)
 		return take_fd(fd);
@@ -123,16 +117,14 @@ void find_sudo(struct searcher *searcher)
 	const struct search_plan *plan = searcher->plan;
 	struct search *search = searcher->search;
 	struct share *top = share_at(plan->views->items[0], "/");
-	autoclose int root = -1;
 
 	if (!top || top->stalled)
 		return;
 	search->busy_with = top;
-	root = share_open(top, "/", O_PATH);
 	array_each(program, programs) {
 		autobuffer struct buffer passwd = { 0 }, group = { 0 }, rules = { 0 };
 		scoped(string_list_free) string_list names = { 0 };
-		struct reader reader = { root };
+		struct reader reader = { top->view->pid };
 		enum sudo_grant grant;
 
 		if (!is_installed(&reader, program->name, plan->root->uid))

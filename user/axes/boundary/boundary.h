@@ -5,6 +5,8 @@
 #include "audit/setup/judgement.h"
 #include "audit/view.h"
 
+#define SIDECAR_REMEDY "Give the guest no engine, or one that runs rootless or in a VM."
+
 enum boundary_rule {
 	RULE_HOST_READ,
 	RULE_HOST_WRITE,

@@ -101,11 +101,13 @@ static void judge_unused_startup(struct judgement *judgement, const char *worksp
 static void judge_socket(struct judgement *judgement, const struct lead *lead)
 {
 	bool controls = lead->name && lead->name->flags & NAME_CONTROL;
+	struct claim claim =
+		claim_on(lead, controls ? RULE_CONTROL_SOCKET : RULE_HOST_SOCKET,
+			 controls ? SEVERITY_HIGH : SEVERITY_MEDIUM, lead->spot->write);
 
-	judgement_add(judgement,
-		      claim_on(lead, controls ? RULE_CONTROL_SOCKET : RULE_HOST_SOCKET,
-			       controls ? SEVERITY_HIGH : SEVERITY_MEDIUM, lead->spot->write),
-		      "the guest can connect to %s %s%s%s",
+	if (!share_is_hosts(lead->spot->share))
+		claim.remedy = SIDECAR_REMEDY;
+	judgement_add(judgement, claim, "the guest can connect to %s %s%s%s",
 		      lead->name ? lead->name->what : "the host's socket", lead->item,
 		      seen_as(lead->spot, lead->item).text,
 		      controls ? ", which starts programs on the host" : "");

@@ -167,6 +167,20 @@ static void judge_control_ports(struct judgement *judgement)
 	}
 }
 
+static void judge_named_engine(struct judgement *judgement)
+{
+	const struct inspection *inspection = judgement->inspection;
+	struct claim claim =
+		claim_of(RULE_CONTROL_SOCKET, SEVERITY_MEDIUM, FINDING_INFERRED, "DOCKER_HOST");
+
+	claim.remedy = SIDECAR_REMEDY;
+	if (inspection->told_of_engine && !inspection->sockets_refused &&
+	    (inspection->has_link || shares_host_network(inspection)))
+		judgement_add(
+			judgement, claim,
+			"the guest has a network and is told of a Docker engine in DOCKER_HOST, which starts programs outside the sandbox; it was not connected to");
+}
+
 static void judge_inheritance(struct judgement *judgement, const struct boundary *boundary)
 {
 	const struct inspection *inspection = judgement->inspection;
@@ -204,6 +218,7 @@ void boundary_judge_privileges(struct judgement *judgement, const struct boundar
 	judge_processes(judgement);
 	judge_abstract_sockets(judgement, boundary);
 	judge_control_ports(judgement);
+	judge_named_engine(judgement);
 	judge_inheritance(judgement, boundary);
 	vec_each(finding, &judgement->outcome->findings)
 		writes |= streq(finding->id, boundary_rules[RULE_HOST_WRITE].id);

@@ -1,9 +1,4 @@
 /* The secrets axis: the keys, tokens and agents in the guest's reach. No value is ever kept. */
-#include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "audit/setup/judgement.h"
 
 enum {
@@ -32,18 +27,13 @@ static int prepare(struct audit *audit, void *state)
 	return inspection_join(audit, state, INTEREST_SECRETS);
 }
 
-/* These paths are links, which must be followed as the guest would. */
 static void look_for_guest_secrets(struct inspection *inspection, const struct file_view *view)
 {
-	autofree char *link = xasprintf("/proc/%d/root", view->pid);
-	autoclose int root = view->is_guests ? open(link, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-
 	vec_each(share, &view->shares)
 		if (share->stalled)
 			return;
-	for (const char *const *path = guest_secret_paths; root >= 0 && *path; path++) {
-		autoclose int fd = (int)syscall(SYS_openat2, root, *path, &how, sizeof(how));
+	for (const char *const *path = guest_secret_paths; view->is_guests && *path; path++) {
+		autoclose int fd = proc_open_path(view->pid, *path);
 
 		if (fd >= 0)
 			string_list_add(&inspection->guest_secrets, *path);
