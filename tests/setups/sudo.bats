@@ -51,6 +51,12 @@ agrees() {
 	assert_finds "boundary.control-socket /run/control/docker.sock high"
 }
 
+@test "--fix stops sudo, and leaves the guest its user" {
+	write_image
+	judge runc --config config.json --fix
+	assert_json audit.json '.fix | [.after.access, (.paste | fromjson.process)]' '["qualifies",{"noNewPrivileges":true}]'
+}
+
 @test "where sudo cannot work there is no finding" {
 	local change
 	for change in '.process.noNewPrivileges = true' '.process.capabilities.bounding -= ["CAP_SETUID"]' \

@@ -7,6 +7,7 @@ static const struct cure {
 	const char *rule;
 	enum edit_kind kinds[EDITS_OF_A_RULE];
 	const char *item;
+	enum finding_basis basis; /* if it is only for findings that are known in this way */
 } cures[] = {
 	{ "boundary.host-read", { EDIT_WITHDRAW } },
 	{ "boundary.host-write", { EDIT_WITHDRAW, EDIT_PROTECT } },
@@ -17,7 +18,8 @@ static const struct cure {
 	{ "boundary.shared-namespace", { EDIT_NAMESPACE } },
 	{ "boundary.host-process", { EDIT_NAMESPACE }, "pid" },
 	{ "boundary.capability", { EDIT_PRIVILEGES, EDIT_CAPABILITY } },
-	{ "boundary.host-root", { EDIT_USER } },
+	{ "boundary.host-root", { EDIT_LAYER }, "no-new-privs", FINDING_INFERRED },
+	{ "boundary.host-root", { EDIT_USER }, .basis = FINDING_OBSERVED },
 	{ "boundary.device", { EDIT_PRIVILEGES, EDIT_DEVICE } },
 	{ "boundary.kernel-file", { EDIT_PRIVILEGES, EDIT_WITHDRAW } },
 	{ "boundary.terminal", { EDIT_TERMINAL } },
@@ -116,7 +118,8 @@ void edits_for(const struct finding *finding, const string_list *workspaces, edi
 		array_each(kind, cure->kinds) {
 			const char *item = cure->item ?: finding->item;
 
-			if (!*kind || !streq(cure->rule, finding->id))
+			if (!*kind || !streq(cure->rule, finding->id) ||
+			    (cure->basis && cure->basis != finding->basis))
 				break;
 			if (*kind <= EDIT_HIDE)
 				add_path_edit(finding, *kind, workspaces, edits);

@@ -49,8 +49,7 @@ static void find_known(control_ports *known)
 			if (streq(comm.data, server->comm))
 				add_named_ports(*pid, server, known);
 	}
-	*vec_push(known) =
-		(struct control_port){ DOCKER_PORT, "what by its number is Docker's API" };
+	*vec_push(known) = (struct control_port){ DOCKER_PORT, "Docker's API" };
 }
 
 static bool is_wildcard(const struct in6_addr *address)

@@ -162,7 +162,7 @@ static void judge_control_ports(struct judgement *judgement)
 		if (reach.open)
 			judgement_add(
 				judgement, claim,
-				"the guest %s reach the host by TCP, where %s listens on port %u and starts programs; it was not connected to",
+				"the guest %s reach the host by TCP, where the port for %s, %u, is open; it was not connected to",
 				sure ? "can" : "may", port->what, port->number);
 	}
 }
