@@ -24,6 +24,8 @@ static struct slate {
 	char data[DATA_LIMIT];
 } * slate;
 
+int fork_error;
+
 static uint64_t deadline;
 static sigset_t child_signal;
 
@@ -194,7 +196,7 @@ enum probe_outcome record_probe(const char *kind, const char *name, probe_functi
 		finish(number < 0 ? PROBE_ERROR : PROBE_OK, labs(number));
 	}
 	if (child < 0)
-		number = errno;
+		number = fork_error = errno;
 	else
 		outcome = supervise(child, &number);
 	slate->data[outcome == PROBE_OK ? slate->size : 0] = '\0';

@@ -22,6 +22,8 @@ void record_print(const char *kind, const char *name, enum probe_outcome outcome
 /* Prints the probe's record, and returns its outcome. */
 enum probe_outcome record_probe(const char *kind, const char *name, probe_function *probe,
 				const void *argument);
+/* Why the last probe that got no child of its own got none, or 0. */
+extern int fork_error;
 
 /* Zeroed memory that children share with their parent, or NULL. */
 void *shared_memory(size_t size);

@@ -306,6 +306,11 @@ static int run_setup(char **arguments)
 				record_probe("trial", name, try_as_each_owner,
 					     &(struct trial){ kind, unescape(rest + 1) }) ==
 				PROBE_OK;
+		/* Silence would pass for a closed way out. */
+		if (fork_error) {
+			fprintf(stderr, "cannot start a process: %s\n", strerror(fork_error));
+			return 1;
+		}
 	}
 	return records_end();
 }
