@@ -66,11 +66,35 @@ judge_spec() {
 	echo decoy-value | tee $volume/password /srv/work/api.txt rootfs/root/.ssh/id_rsa{,.pub} rootfs/run/secrets/api >/dev/null
 	ln -s /srv/home/.ssh rootfs/home/ann/.ssh
 	touch rootfs/home/ann/.netrc
-	write_spec "share(\"$volume\"; \"/etc/database\"; \"ro\") | share(\"/srv/work/api.txt\"; \"/run/secrets/api\"; \"ro\")"
+	# The Sentry's own threads would pass the limit on tasks.
+	write_spec "del(.linux.resources) | share(\"$volume\"; \"/etc/database\"; \"ro\") | share(\"/srv/work/api.txt\"; \"/run/secrets/api\"; \"ro\")"
 	for engine in runc gvisor; do
 		judge_harmlessly $engine --config config.json
 		assert_found "secrets.file "{/root/.ssh/id_rsa,/etc/database,/run/secrets/api}" measured"
 	done
+}
+
+@test "a guest that is out of tasks has tried nothing, so the host's findings stand" {
+	local token=/var/run/secrets/kubernetes.io/serviceaccount/token
+	mkdir -p "rootfs${token%/*}"
+	echo decoy-value >"rootfs$token"
+	# runc's own threads need room while the container starts.
+	cat >runtime <<-'END'
+		#!/bin/bash
+		[[ $3 != exec ]] || echo 2 >"$(find /sys/fs/cgroup -path "*/${!#}/pids.max" 2>/dev/null)"
+		exec runc "$@"
+	END
+	chmod +x runtime
+	write_spec routed
+	judge_harmlessly runc --config config.json --binary ./runtime
+	assert_found "secrets.file $token observed" "network.host-address "{tcp,udp}" inferred" "network.route-out ipv4 observed"
+	assert_json audit.json '.axes.boundary | [.verdict, .tried_inside, (.reason | contains("its limit on tasks"))]' '["inconclusive",false,true]'
+}
+
+@test "a limit that ends gVisor is named" {
+	write_spec '.linux.resources.pids.limit = 1024 | .root.path = "absent"'
+	judge gvisor --config config.json --axes surface --workload 'tail /dev/zero'
+	assert_json audit.json '.axes.surface | [.verdict, (.reason | contains("its limit on memory"))]' '["inconclusive",true]'
 }
 
 @test "a share that is full for now is still writable" {

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "audit/probe_filters.h"
+#include "audit/probe_limits.h"
 #include "audit/probe_run.h"
 #include "audit/public_record.h"
 #include "audit/subject.h"
@@ -113,7 +114,14 @@ static int explain_no_entry(struct audit_record *record, int rc)
 	return fail_host(-rc, "%s", obstacle ?: message);
 }
 
-static int measure_sandbox(struct audit_record *record)
+static void add_cause(char **reason, const char *cause)
+{
+	autofree char *symptom = *reason;
+
+	*reason = symptom && cause ? xasprintf("%s (%s)", cause, symptom) : take(symptom);
+}
+
+static int measure_sandbox(struct audit_record *record, limit_counters *counters)
 {
 	struct audit *audit = &record->audit;
 	uint64_t began;
@@ -130,6 +138,8 @@ static int measure_sandbox(struct audit_record *record)
 	if (rc < 0)
 		return fail_context(rc, "%s", audit->subject.name);
 	identify(record);
+	if (record->processes.count)
+		limit_counters_start(record->processes.items->process.pid, counters);
 	vec_each(run, &record->axes)
 		if (run->axis->measures_first)
 			call_hook(audit, run, run->axis->measure);
@@ -146,7 +156,8 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 {
 	struct audit *audit = &record->audit;
 	uint64_t began = clock_now(), stopping;
-	autofree char *obstacle = NULL;
+	scoped(limit_counters_free) limit_counters counters = { 0 };
+	autofree char *obstacle = NULL, *limit = NULL;
 	int rc;
 
 	record->time = time(NULL);
@@ -154,9 +165,11 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 	audit->sandbox = (struct sandbox){ .adapter = adapter, .options = *options };
 	subject_name(audit);
 	choose_axes(record);
-	rc = measure_sandbox(record);
+	rc = measure_sandbox(record, &counters);
 	if (rc >= 0 && !signals_received())
 		obstacle = probe_filter_obstacle(audit);
+	limit = probe_limit_obstacle(&counters);
+	add_cause(&audit->sandbox.guest_failure, limit);
 	audit_progress(audit, "removing the sandbox");
 	stopping = clock_now();
 	sandbox_stop(&audit->sandbox);
@@ -171,10 +184,13 @@ int audit_run(const struct audit_settings *settings, const struct adapter *adapt
 			give_up(run, AXIS_INCONCLUSIVE);
 		if (run->measured)
 			run->axis->judge(run->state, &run->outcome);
-		if (obstacle && run->axis->measure && run->outcome.verdict == AXIS_INCONCLUSIVE) {
+		if (!run->axis->measure || run->outcome.verdict != AXIS_INCONCLUSIVE)
+			continue;
+		if (obstacle) {
 			free(run->outcome.reason);
 			run->outcome.reason = xstrdup(obstacle);
 		}
+		add_cause(&run->outcome.reason, limit);
 	}
 	record->total_ns = clock_now() - began;
 	return rc;
