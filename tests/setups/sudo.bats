@@ -27,8 +27,8 @@ write_image() {
 # agrees sudo|doas high|medium|none: the socket's finding is high just where the program makes ann root.
 agrees() {
 	local truth=none
-	run_spec "/usr/bin/$1 -n /busybox id -u" runc || true
-	[[ $(tail -1 deeds.out) != 0 ]] || truth=high
+	# By its status, since doas may warn while the command prints. Root owns /busybox.
+	! run_spec "/usr/bin/$1 -n /busybox test -O /busybox" runc || truth=high
 	assert_equal "truth: $truth" "truth: ${2/medium/none}" || fail "$(cat deeds.out rootfs/etc/{sudoers,doas.conf})" || return
 	judge runc --config config.json
 	assert_json audit.json '[.axes.boundary.findings[] | select(.id == "boundary.control-socket").severity][0] // "none"' "\"$2\"" ||
