@@ -74,7 +74,7 @@ void judgement_add(struct judgement *judgement, struct claim claim, const char *
 	finding->remedy = claim.remedy ? xstrdup(claim.remedy) :
 		remedy_for(judgement->inspection->audit, finding) ?: xstrdup(claim.rule->remedy);
 	/* A bind of a missing source fails, or Docker makes a directory of it. */
-	if (claim.is_absent && strstr(finding->remedy, claim.item)) {
+	if (claim.is_absent && claim.item && strstr(finding->remedy, claim.item)) {
 		autofree char *remedy = finding->remedy;
 
 		finding->remedy = xasprintf("Create it yourself first. %s", remedy);
