@@ -1,5 +1,6 @@
 # Ways in that a first look at the mounts, routes and credentials does not show.
 load ../lib/common
+load ../lib/audit
 load ../lib/setups
 
 setup_file() {
@@ -79,12 +80,8 @@ judge_spec() {
 	mkdir -p "rootfs${token%/*}"
 	echo decoy-value >"rootfs$token"
 	# runc's own threads need room while the container starts.
-	cat >runtime <<-'END'
-		#!/bin/bash
-		[[ $3 != exec ]] || echo 2 >"$(find /sys/fs/cgroup -path "*/${!#}/pids.max" 2>/dev/null)"
-		exec runc "$@"
-	END
-	chmod +x runtime
+	# shellcheck disable=SC2016 # for the wrapper
+	wrap_runtime runc '[[ $verb != exec ]] || echo 2 >"$(find /sys/fs/cgroup -path "*/$id/pids.max" 2>/dev/null)"'
 	write_spec routed
 	judge_harmlessly runc --config config.json --binary ./runtime
 	assert_found "secrets.file $token observed" "network.host-address "{tcp,udp}" inferred" "network.route-out ipv4 observed"
