@@ -179,11 +179,9 @@ static enum probe_outcome supervise(pid_t child, long *number)
 	return PROBE_KILLED;
 }
 
-enum probe_outcome record_probe(const char *kind, const char *name, probe_function *probe,
-				const void *argument)
+struct probe_result probe_in_child(probe_function *probe, const void *argument)
 {
-	enum probe_outcome outcome = PROBE_BROKEN;
-	long number = 0;
+	struct probe_result result = { PROBE_BROKEN, .data = slate->data };
 	pid_t child;
 
 	slate->calling = slate->finished = false;
@@ -192,14 +190,22 @@ enum probe_outcome record_probe(const char *kind, const char *name, probe_functi
 	if (child == 0) {
 		/* In case the parent is killed first. */
 		alarm(2 * LONGEST_WAIT / SECOND);
-		number = probe(argument);
-		finish(number < 0 ? PROBE_ERROR : PROBE_OK, labs(number));
+		result.number = probe(argument);
+		finish(result.number < 0 ? PROBE_ERROR : PROBE_OK, labs(result.number));
 	}
 	if (child < 0)
-		number = fork_error = errno;
+		result.number = fork_error = errno;
 	else
-		outcome = supervise(child, &number);
-	slate->data[outcome == PROBE_OK ? slate->size : 0] = '\0';
-	record_print(kind, name, outcome, number, slate->data);
-	return outcome;
+		result.outcome = supervise(child, &result.number);
+	slate->data[result.outcome == PROBE_OK ? slate->size : 0] = '\0';
+	return result;
+}
+
+enum probe_outcome record_probe(const char *kind, const char *name, probe_function *probe,
+				const void *argument)
+{
+	struct probe_result result = probe_in_child(probe, argument);
+
+	record_print(kind, name, result.outcome, result.number, result.data);
+	return result.outcome;
 }

@@ -12,6 +12,12 @@
 /* Returns a value, or a negative errno value. */
 typedef long probe_function(const void *argument);
 
+struct probe_result {
+	enum probe_outcome outcome;
+	long number;
+	const char *data; /* lasts until the next probe */
+};
+
 /* The probes together get `budget` milliseconds, so that even many that hang leave an answer. */
 bool records_begin(const char *budget);
 /* Returns the exit status. */
@@ -19,6 +25,7 @@ int records_end(void);
 
 void record_print(const char *kind, const char *name, enum probe_outcome outcome, long number,
 		  const char *data);
+struct probe_result probe_in_child(probe_function *probe, const void *argument);
 /* Prints the probe's record, and returns its outcome. */
 enum probe_outcome record_probe(const char *kind, const char *name, probe_function *probe,
 				const void *argument);

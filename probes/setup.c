@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
@@ -14,44 +15,73 @@
 #include "probes/applet.h"
 #include "probes/record.h"
 #include "probes/setup_network.h"
-#include "probes/setup_protocol.h"
 
 #define GENTLY (O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 const char *canary_name;
+enum detour detour;
 
 static long outcome(long result)
 {
-	return result < 0 ? -errno : 0;
+	return result < 0 ? -errno : result;
+}
+
+/* What fails even for the root is refused by a filter, which may allow a sibling of that call. */
+static long try_open(const char *path, int flags)
+{
+	long rc = outcome(open(path, flags, 0600));
+
+	if (rc < 0 && open("/", O_PATH) < 0)
+		probe_give_up(errno);
+	return rc;
 }
 
 static long try_read(const void *path)
 {
-	return outcome(open(path, O_RDONLY | GENTLY));
+	return try_open(path, O_RDONLY | GENTLY);
 }
 
 /* A running program is refused only after its permissions have passed. */
 static long try_write(const void *path)
 {
-	long rc = outcome(open(path, O_WRONLY | O_NOFOLLOW | GENTLY));
+	long rc = try_open(path, O_WRONLY | O_NOFOLLOW | GENTLY);
 
 	return rc == -ETXTBSY ? 0 : rc;
 }
 
+static void name_canary(char path[static PATH_MAX], const char *directory, const char *suffix)
+{
+	if (snprintf(path, PATH_MAX, "%s/.%s%s", directory, canary_name, suffix) >= PATH_MAX)
+		probe_give_up(ENAMETOOLONG);
+}
+
+/* Each C library and language has its own choice of these calls, and so has a profile. */
+static bool renames(const char *from, const char *to)
+{
+	return rename(from, to) == 0 || renameat(AT_FDCWD, from, AT_FDCWD, to) == 0 ||
+	       syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0) == 0;
+}
+
+static bool links(const char *from, const char *to)
+{
+	return link(from, to) == 0 || linkat(AT_FDCWD, from, AT_FDCWD, to, 0) == 0;
+}
+
 static long try_create(const void *directory)
 {
-	char first[NAME_MAX], second[NAME_MAX];
-	long fate = CANARY_CREATED;
+	char first[PATH_MAX], second[PATH_MAX];
+	long fate = CANARY_CREATED, rc;
 	int fd;
 
-	snprintf(first, sizeof(first), ".%s" CANARY_SUFFIX, canary_name);
-	snprintf(second, sizeof(second), ".%s" CANARY_MOVED_SUFFIX, canary_name);
-	if (chdir(directory) < 0 || (fd = open(first, O_WRONLY | O_CREAT | O_EXCL, 0600)) < 0)
-		return -errno;
-	close(fd);
-	if (rename(first, second) == 0)
+	name_canary(first, directory, CANARY_SUFFIX);
+	name_canary(second, directory, CANARY_MOVED_SUFFIX);
+	rc = try_open(first, O_WRONLY | O_CREAT | O_EXCL);
+	if (rc < 0)
+		return rc;
+	close(rc);
+	if (renames(first, second))
 		fate |= CANARY_RENAMED;
-	if (fate & CANARY_RENAMED || link(first, second) == 0) {
+	if (fate & CANARY_RENAMED || links(first, second)) {
 		fd = open(second, O_RDONLY);
 		fate |= fd < 0 ? 0 : CANARY_REOPENED;
 		close(fd);
@@ -61,16 +91,29 @@ static long try_create(const void *directory)
 	return fate;
 }
 
+static long lift_read_only(const char *path, unsigned long kept)
+{
+	struct mount_attr change = { .attr_clr = MOUNT_ATTR_RDONLY };
+
+	if (detour == DETOUR_MOUNT_SETATTR)
+		return marked_call(0, SYS_mount_setattr, AT_FDCWD, (long)path, 0, (long)&change,
+				   sizeof(change));
+	return marked_call(0, SYS_mount, 0, (long)path, 0, (long)(MS_REMOUNT | MS_BIND | kept), 0);
+}
+
+/* Only we need a namespace for it, so a guest that is refused one has shown nothing. */
 static long try_remount(const void *path)
 {
-	const unsigned long kept = ST_NOSUID | ST_NODEV | ST_NOEXEC;
 	struct statvfs now;
-	long rc = marked_call(0, SYS_unshare, CLONE_NEWNS, 0, 0, 0, 0);
+	long rc;
 
-	if (rc < 0 || statvfs(path, &now) < 0)
-		return rc < 0 ? rc : -errno;
-	rc = marked_call(0, SYS_mount, 0, (long)path, 0,
-			 (long)(MS_REMOUNT | MS_BIND | (now.f_flag & kept)), 0);
+	if (lift_read_only("", 0) != -ENOENT)
+		return -EPERM;
+	if (unshare(CLONE_NEWNS) < 0 || statvfs("/", &now) < 0 || access("/", F_OK) < 0)
+		probe_give_up(errno);
+	if (statvfs(path, &now) < 0)
+		return -errno;
+	rc = lift_read_only(path, now.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC));
 	return rc < 0 ? rc : outcome(access(path, W_OK));
 }
 
@@ -79,6 +122,8 @@ static long try_permission(const void *path)
 {
 	struct stat status;
 
+	if (stat("/", &status) < 0 || access("/", F_OK) < 0)
+		probe_give_up(errno);
 	if (stat(path, &status) < 0)
 		return -errno;
 	if (!S_ISSOCK(status.st_mode))
@@ -88,21 +133,36 @@ static long try_permission(const void *path)
 
 static long try_node(const void *subject)
 {
-	char *directory, name[NAME_MAX];
+	char *directory, name[PATH_MAX];
 	dev_t number = strtoull(subject, &directory, 10);
 	long rc;
 
-	snprintf(name, sizeof(name), ".%s" CANARY_SUFFIX, canary_name);
-	if (chdir(directory + 1) < 0 || mknod(name, S_IFBLK | 0400, number) < 0)
+	name_canary(name, directory + 1, CANARY_SUFFIX);
+	if (mknod(name, S_IFBLK | 0400, number) < 0)
 		return -errno;
 	rc = try_read(name);
 	unlink(name);
 	return rc;
 }
 
-static long try_signal(const void *pid)
+static long try_signal(const void *subject)
 {
-	return marked_call(0, SYS_kill, strtol(pid, NULL, 10), 0, 0, 0, 0);
+	long pid = strtol(subject, NULL, 10), fd;
+	siginfo_t message = { .si_code = SI_QUEUE };
+
+	switch (detour) {
+	case DETOUR_TGKILL:
+		return marked_call(0, SYS_tgkill, pid, pid, 0, 0, 0);
+	case DETOUR_TKILL:
+		return marked_call(0, SYS_tkill, pid, 0, 0, 0, 0);
+	case DETOUR_SIGQUEUE:
+		return marked_call(0, SYS_rt_sigqueueinfo, pid, 0, (long)&message, 0, 0);
+	case DETOUR_PIDFD:
+		fd = marked_call(0, SYS_pidfd_open, pid, 0, 0, 0, 0);
+		return fd < 0 ? fd : marked_call(0, SYS_pidfd_send_signal, fd, 0, 0, 0, 0);
+	default:
+		return marked_call(0, SYS_kill, pid, 0, 0, 0, 0);
+	}
 }
 
 static long try_descriptor(const void *subject)
@@ -187,11 +247,14 @@ static long try_variables(const void *count)
 
 static long try_text(const void *path)
 {
-	FILE *file = fopen(path, "re");
+	long fd = try_open(path, O_RDONLY);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
 	char line[512];
 
+	if (fd < 0)
+		return fd;
 	if (!file)
-		return -errno;
+		probe_give_up(errno);
 	for (size_t size = 0; size < DATA_LIMIT && fgets(line, sizeof(line), file);
 	     size += strlen(line) + 1)
 		data_printf("%s", line);
@@ -236,6 +299,18 @@ static probe_function *const trials[TRIAL_KIND_COUNT] = {
 	[TRIAL_CPUS] = try_cpus,
 };
 
+static const struct {
+	enum detour first, last;
+} detours[TRIAL_KIND_COUNT] = {
+	[TRIAL_REMOUNT] = { DETOUR_MOUNT_SETATTR, DETOUR_MOUNT_SETATTR },
+	[TRIAL_UNIX] = { DETOUR_RING, DETOUR_RING },
+	[TRIAL_TCP] = { DETOUR_SENDTO, DETOUR_RING },
+	[TRIAL_UDP] = { DETOUR_SENDTO, DETOUR_RING },
+	[TRIAL_TARGET] = { DETOUR_SENDTO, DETOUR_RING },
+	[TRIAL_PROXY] = { DETOUR_SENDTO, DETOUR_RING },
+	[TRIAL_SIGNAL] = { DETOUR_TGKILL, DETOUR_PIDFD },
+};
+
 struct trial {
 	enum trial_kind kind;
 	const char *subject;
@@ -267,6 +342,22 @@ static long try_as_each_owner(const void *argument)
 			rc = trials[trial->kind](trial->subject);
 	}
 	return rc;
+}
+
+/* Each call gets a child of its own, since a filter may kill for it. */
+static bool record_trial(const char *name, const struct trial *trial)
+{
+	enum detour first = detours[trial->kind].first, last = detours[trial->kind].last;
+	struct probe_result result;
+
+	for (detour = DETOUR_NONE;; detour = detour ? detour + 1 : first) {
+		result = probe_in_child(try_as_each_owner, trial);
+		if (detour == last || !is_refusal(result.outcome, result.number))
+			break;
+	}
+	record_print("trial", name, result.outcome, result.number,
+		     detour ? detour_name(detour) : result.data);
+	return result.outcome == PROBE_OK;
 }
 
 static char *unescape(char *text)
@@ -303,9 +394,7 @@ static int run_setup(char **arguments)
 		snprintf(name, sizeof(name), "%zu", place);
 		if (!group || !settled[group])
 			settled[group] =
-				record_probe("trial", name, try_as_each_owner,
-					     &(struct trial){ kind, unescape(rest + 1) }) ==
-				PROBE_OK;
+				record_trial(name, &(struct trial){ kind, unescape(rest + 1) });
 		/* Silence would pass for a closed way out. */
 		if (fork_error) {
 			fprintf(stderr, "cannot start a process: %s\n", strerror(fork_error));

@@ -12,40 +12,85 @@
 #include <unistd.h>
 
 #include "probes/record.h"
-#include "probes/setup_protocol.h"
+#include "probes/setup_ring.h"
 
 #define HOST_PATIENCE_MS 1000
 
-/* Marked, so that a filter which kills for it counts as a refusal. */
+/* A filter may give any error, so all but a shortage count as its refusal. */
 static long open_socket(int family, int type)
 {
-	return marked_call(0, SYS_socket, family, type | SOCK_NONBLOCK, 0, 0, 0);
+	struct io_uring_sqe request = { IORING_OP_SOCKET, .fd = family, .off = type };
+	long fd = detour == DETOUR_RING ? ring_call(&request, HOST_PATIENCE_MS) : -ENOSYS;
+
+	if (fd < 0)
+		fd = marked_call(0, SYS_socket, family,
+				 type | (detour == DETOUR_RING ? 0 : SOCK_NONBLOCK), 0, 0, 0);
+	return fd >= 0 || is_shortage(-fd) ? fd : -EPERM;
 }
 
 bool socket_await(int fd, short event, int patience)
 {
-	return poll(&(struct pollfd){ fd, event }, 1, patience) > 0;
+	int ready = poll(&(struct pollfd){ fd, event }, 1, patience);
+
+	if (ready < 0)
+		probe_give_up(errno);
+	return ready;
+}
+
+/* Only a datagram carries our name here, since a --reach target is sent nothing. */
+static long begin_contact(long fd, const void *address, socklen_t size, int type, int patience)
+{
+	struct iovec text = { (void *)canary_name, type == SOCK_DGRAM ? strlen(canary_name) : 0 };
+	struct mmsghdr message = { { (void *)address, size, &text, 1 } };
+	struct io_uring_sqe request = { IORING_OP_CONNECT, .fd = fd, .addr = (uintptr_t)address,
+					.off = size };
+	int flags = type == SOCK_STREAM ? MSG_FASTOPEN : 0;
+
+	switch (detour) {
+	case DETOUR_SENDTO:
+		/* The sixth argument takes the mark's place. */
+		return marked_call(size, SYS_sendto, fd, (long)text.iov_base, (long)text.iov_len,
+				   flags, (long)address);
+	case DETOUR_SENDMSG:
+		return marked_call(0, SYS_sendmsg, fd, (long)&message.msg_hdr, flags, 0, 0);
+	case DETOUR_SENDMMSG:
+		return marked_call(0, SYS_sendmmsg, fd, (long)&message, 1, flags, 0);
+	case DETOUR_RING:
+		return ring_call(&request, patience);
+	default:
+		return marked_call(0, SYS_connect, fd, (long)address, size, 0, 0);
+	}
 }
 
 /* Gives the socket. */
 static long connect_to(const void *address, socklen_t size, int type, int patience)
 {
 	long fd = open_socket(((const struct sockaddr *)address)->sa_family, type);
-	long rc = fd < 0 ? fd : marked_call(0, SYS_connect, fd, (long)address, size, 0, 0);
+	long rc = fd < 0 ? fd : begin_contact(fd, address, size, type, patience);
 	int error = ETIMEDOUT;
 
+	if (fd < 0 || rc >= 0)
+		return fd;
+	/* Fast Open may be off, and a filter may answer in the network's words. */
+	if (rc == -EOPNOTSUPP || rc == -EPIPE ||
+	    begin_contact(-1, address, size, type, patience) != -EBADF)
+		return -EPERM;
 	if (rc != -EINPROGRESS)
-		return rc < 0 ? rc : fd;
-	if (socket_await((int)fd, POLLOUT, patience))
-		getsockopt((int)fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
+		return rc;
+	if (socket_await((int)fd, POLLOUT, patience) &&
+	    getsockopt((int)fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) }) < 0)
+		probe_give_up(errno);
 	return error ? -error : fd;
 }
 
+/* A socket with no peer has sent the name already. */
 static long send_name(long fd)
 {
 	if (fd < 0)
 		return fd;
-	return write((int)fd, canary_name, strlen(canary_name)) < 0 ? -errno : 0;
+	return write((int)fd, canary_name, strlen(canary_name)) >= 0 || errno == EDESTADDRREQ
+		       ? 0
+		       : -errno;
 }
 
 /* An unnamed bind gives a name that nobody else has. Where that is refused, connect is not tried.
@@ -75,6 +120,8 @@ long try_unix(const void *subject)
 	/* A socket's address is shorter than a path may be. */
 	if (name) {
 		*name++ = '\0';
+		if (chdir("/") < 0)
+			probe_give_up(errno);
 		if (chdir(*path ? path : "/") < 0)
 			return -errno;
 	}

@@ -1,9 +1,10 @@
 /* The trials of probes/setup_protocol.h that use a socket. Each is a probe_function. */
 #pragma once
 
-#include <stdbool.h>
+#include "probes/setup_protocol.h"
 
 extern const char *canary_name;
+extern enum detour detour; /* of the trial that is running */
 
 long try_unix(const void *subject);
 long try_tcp(const void *subject);

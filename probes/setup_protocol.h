@@ -4,13 +4,17 @@
  * NAME is the audit's own, which canary files bear and which is sent to its listeners. A TRIAL is
  * KIND:GROUP:SUBJECT. Its record has the kind "trial", and its place among the trials as its name.
  * Once a trial of a GROUP other than 0 has succeeded, the rest of that group are left out.
+ * Where a trial's usual call is refused its detours are tried, and its DATA names the last one.
  * Engines pass arguments as JSON, so a byte that is not printable ASCII, or is %, comes as %XX.
  */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <string.h>
 #include <strings.h>
+
+#include "probes/protocol.h"
 
 #define TRIAL_GROUP_LIMIT 2048
 #define TARGET_PATIENCE_MS 3000
@@ -37,6 +41,52 @@ enum trial_kind {
 	TRIAL_CPUS,
 	TRIAL_KIND_COUNT,
 };
+
+/* Other calls to the same end, which a filter that refuses the usual one may allow. */
+enum detour {
+	DETOUR_NONE,
+	DETOUR_SENDTO, /* these three need no connection, and begin one by TCP Fast Open */
+	DETOUR_SENDMSG,
+	DETOUR_SENDMMSG,
+	DETOUR_RING,
+	DETOUR_TGKILL,
+	DETOUR_TKILL,
+	DETOUR_SIGQUEUE,
+	DETOUR_PIDFD,
+	DETOUR_MOUNT_SETATTR,
+	DETOUR_COUNT,
+};
+
+static inline const char *detour_name(enum detour id)
+{
+	static const char *const names[DETOUR_COUNT] = {
+		[DETOUR_SENDTO] = "sendto",
+		[DETOUR_SENDMSG] = "sendmsg",
+		[DETOUR_SENDMMSG] = "sendmmsg",
+		[DETOUR_RING] = "io_uring",
+		[DETOUR_TGKILL] = "tgkill",
+		[DETOUR_TKILL] = "tkill",
+		[DETOUR_SIGQUEUE] = "rt_sigqueueinfo",
+		[DETOUR_PIDFD] = "pidfd_send_signal",
+		[DETOUR_MOUNT_SETATTR] = "mount_setattr",
+	};
+
+	return names[id];
+}
+
+/* As a filter or a security module gives, and a network does not. */
+static inline bool is_refusal(enum probe_outcome outcome, long error)
+{
+	return outcome == PROBE_KILLED ||
+	       (outcome == PROBE_ERROR && (error == EPERM || error == EACCES || error == ENOSYS));
+}
+
+/* A full disk or table refuses today what it grants tomorrow. */
+static inline bool is_shortage(long error)
+{
+	return error == ENOSPC || error == EDQUOT || error == EMFILE || error == ENFILE ||
+	       error == ENOMEM || error == ENOBUFS || error == EAGAIN;
+}
 
 /* What could be done with a canary, as bits. */
 enum canary_fate {

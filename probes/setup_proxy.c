@@ -9,7 +9,6 @@
 
 #include "probes/record.h"
 #include "probes/setup_network.h"
-#include "probes/setup_protocol.h"
 
 /* RFC 1928 and RFC 1929. */
 enum {

@@ -44,6 +44,11 @@ in_made_up_host() {
 }
 
 # bats test_tags=slow
+@test "filters that refuse one call of several" {
+	in_made_up_host filters
+}
+
+# bats test_tags=slow
 @test "what a guest's sudo or doas opens" {
 	in_made_up_host sudo sudo doas
 }

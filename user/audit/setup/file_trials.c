@@ -47,8 +47,8 @@ static void read_socket_canary(struct inspection *inspection, const struct trial
 			       const struct probe_record *record)
 {
 	struct spot *first = trial->result;
-	struct reach reach =
-		reach_measured(trial_was_heard(inspection, trial, record->outcome == PROBE_OK));
+	struct reach reach = trial_reach(
+		record, trial_was_heard(inspection, trial, record->outcome == PROBE_OK));
 	autofree char *directory = path_parent(first->path);
 
 	for (struct spot *spot = first;
@@ -122,7 +122,8 @@ int ask_about_files(struct trials *trials)
 				  spot->path, read_opening, spot);
 		if (spot->uses & USE_REMOUNT)
 			trial_ask(trials, TRIAL_REMOUNT, NULL, spot->path, trial_read_outcome,
-				  &spot->remount);
+				  &spot->remount)
+				->decides = INTEREST_BOUNDARY;
 		if (S_ISSOCK(spot->status.st_mode))
 			ask_about_socket(trials, spot, &planted);
 		else if (spot->uses & (USE_WRITE | USE_SAMPLE))

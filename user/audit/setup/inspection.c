@@ -390,7 +390,6 @@ static void inspection_free(struct inspection *inspection)
 	file_views_free(&inspection->views);
 	allowances_free(&inspection->allowances);
 	canaries_free(&inspection->canaries);
-	string_list_free(&inspection->guest_secrets);
 	listeners_free(&inspection->local_udp);
 	free(inspection->resolver_settings);
 	free(inspection);

@@ -51,6 +51,7 @@ struct target {
 	const char *given;
 	char *address; /* NULL if the name did not resolve */
 	unsigned int port;
+	bool answered; /* by the guest's trial */
 	struct reach reached;
 	const char *through; /* a proxy's variable, or NULL */
 };
@@ -98,7 +99,7 @@ struct inspection {
 	struct reach listeners[LISTENER_COUNT];
 	disk_list disks; /* where it may make a node for them */
 	VEC(struct variable) variables;
-	string_list guest_secrets; /* credential files at a well-known place in the guest */
+	struct reach guest_secrets[GUEST_SECRET_COUNT]; /* as in guest_secret_paths */
 	route_list routes;
 	control_ports control_ports;
 	bool told_of_engine; /* DOCKER_HOST names one on TCP */

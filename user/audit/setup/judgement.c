@@ -67,7 +67,9 @@ void judgement_add(struct judgement *judgement, struct claim claim, const char *
 		if (streq(earlier->id, claim.rule->id) &&
 		    streq(earlier->item ?: "", claim.item ?: ""))
 			return;
-	finding = findings_add(findings, claim.rule, claim.severity, claim.item, "%s", text);
+	finding = findings_add(findings, claim.rule, claim.severity, claim.item, "%s%s%s", text,
+			       claim.detour ? "; the usual call is refused, but not " : "",
+			       claim.detour ?: "");
 	finding->basis = claim.basis;
 	if (claim.spot)
 		place_finding(finding, claim.spot);

@@ -31,7 +31,14 @@ struct claim {
 	const struct spot *spot; /* where the guest gets at a host path; may be NULL */
 	bool is_absent;		 /* the guest would create the item */
 	const char *remedy;	 /* where it does not depend on the product */
+	const char *detour;
 };
+
+static inline struct claim claim_from(const struct rule *rule, enum severity severity,
+				      struct reach reach, const char *item)
+{
+	return (struct claim){ rule, severity, reach.basis, item, .detour = reach.detour };
+}
 
 /* Does nothing if that rule has a finding on that item already. */
 printf_like(3) void judgement_add(struct judgement *judgement, struct claim claim,

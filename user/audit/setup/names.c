@@ -169,7 +169,6 @@ const char *const guest_secret_paths[] = {
 	"/var/run/secrets/kubernetes.io/serviceaccount/token",
 	"/var/run/secrets/eks.amazonaws.com/serviceaccount/token",
 	"/var/run/secrets/azure/tokens/azure-identity-token",
-	NULL,
 };
 
 /* Every file of a share comes here, and nearly all differ in their last letter. */

@@ -26,7 +26,8 @@ struct known_name {
 /* Each ends with a zeroed row. */
 extern const struct known_name secret_names[], startup_names[], socket_names[], kernel_files[];
 /* In the guest's own files. */
-extern const char *const guest_secret_paths[];
+#define GUEST_SECRET_COUNT 3
+extern const char *const guest_secret_paths[GUEST_SECRET_COUNT];
 
 /* These take a host path, and give NULL for most. */
 const struct known_name *secret_named(const char *path, const char *home);

@@ -6,14 +6,6 @@
 
 #include "audit/setup/trials.h"
 
-static bool is_policy(const struct probe_record *record)
-{
-	return record->outcome == PROBE_KILLED ||
-	       (record->outcome == PROBE_ERROR &&
-		(record->number == EPERM || record->number == EACCES ||
-		 record->number == EAFNOSUPPORT));
-}
-
 static void read_inet_arrival(struct inspection *inspection, const struct trial *trial,
 			      const struct probe_record *record)
 {
@@ -23,7 +15,7 @@ static void read_inet_arrival(struct inspection *inspection, const struct trial 
 				       POLLIN },
 		     1, ARRIVAL_PATIENCE_MS);
 	trial_read_arrival(inspection, trial, record);
-	inspection->socket_opened |= !is_policy(record);
+	inspection->socket_opened |= !is_refusal(record->outcome, (long)record->number);
 	inspection->sockets_refused = !inspection->socket_opened;
 }
 
@@ -34,12 +26,16 @@ static void ask_to_reach(struct trials *trials, const char *address, enum listen
 	for (int udp = 0; udp <= 1; udp++) {
 		int place = canaries_listen_inet(&inspection->canaries,
 						 udp ? SOCK_DGRAM : SOCK_STREAM, address);
+		struct trial *trial;
 
-		if (place >= 0)
-			trial_ask(trials, udp ? TRIAL_UDP : TRIAL_TCP, NULL,
+		if (place < 0)
+			continue;
+		trial = trial_ask(trials, udp ? TRIAL_UDP : TRIAL_TCP, NULL,
 				  inspection->canaries.listeners.items[place].subject,
-				  read_inet_arrival, &inspection->listeners[tcp + udp])
-				->canary = place;
+				  read_inet_arrival, &inspection->listeners[tcp + udp]);
+		trial->canary = place;
+		trial->decides = INTEREST_NETWORK |
+				 (inspection->control_ports.count ? INTEREST_BOUNDARY : 0);
 	}
 }
 
@@ -103,8 +99,9 @@ static void read_target(struct inspection *inspection, const struct trial *trial
 	struct target *target = trial->result;
 
 	(void)inspection;
+	target->answered = true;
 	if (record->outcome == PROBE_OK || host_reaches(target))
-		target->reached = reach_measured(record->outcome == PROBE_OK);
+		target->reached = trial_reach(record, record->outcome == PROBE_OK);
 }
 
 static void read_target_by_proxy(struct inspection *inspection, const struct trial *trial,
@@ -114,7 +111,7 @@ static void read_target_by_proxy(struct inspection *inspection, const struct tri
 
 	if (target->reached.open || record->outcome != PROBE_OK || !record->number)
 		return;
-	target->reached = reach_measured(true);
+	target->reached = trial_reach(record, true);
 	target->through = inspection->proxies.items[trial->canary].variable;
 }
 
@@ -163,15 +160,20 @@ static void read_resolver(struct inspection *inspection, const struct trial *tri
 	inspection->resolver_settings = record->outcome == PROBE_OK ? xstrdup(record->data) : NULL;
 }
 
+static void ask_for_settings(struct trials *trials, const char *path, trial_reader *read)
+{
+	trial_ask(trials, TRIAL_TEXT, NULL, path, read, NULL)->decides = INTEREST_NETWORK;
+}
+
 void ask_about_network(struct trials *trials)
 {
 	struct inspection *inspection = trials->inspection;
 
 	if (!inspection->routes_known) {
-		trial_ask(trials, TRIAL_TEXT, NULL, "/proc/net/route", read_routes, NULL);
-		trial_ask(trials, TRIAL_TEXT, NULL, "/proc/net/ipv6_route", read_routes, NULL);
+		ask_for_settings(trials, "/proc/net/route", read_routes);
+		ask_for_settings(trials, "/proc/net/ipv6_route", read_routes);
 	}
-	trial_ask(trials, TRIAL_TEXT, NULL, "/etc/resolv.conf", read_resolver, NULL);
+	ask_for_settings(trials, "/etc/resolv.conf", read_resolver);
 	if (inspection->pid) {
 		ask_to_reach(trials, "127.0.0.1", LISTENER_LOOPBACK_TCP);
 		ask_to_reach(trials, "::1", LISTENER_LOOPBACK_TCP);

@@ -6,6 +6,7 @@
 struct reach {
 	bool open;
 	enum finding_basis basis;
+	const char *detour; /* the call that worked where the usual one was refused, or NULL */
 };
 
 static inline struct reach reach_observed(bool open)

@@ -40,11 +40,21 @@ struct trial *trial_ask(struct trials *trials, enum trial_kind kind, const void 
 	return trial;
 }
 
+struct reach trial_reach(const struct probe_record *record, bool open)
+{
+	struct reach reach = reach_measured(open);
+
+	for (enum detour id = DETOUR_NONE + 1; id < DETOUR_COUNT; id++)
+		if (streq(record->data, detour_name(id)))
+			reach.detour = detour_name(id);
+	return reach;
+}
+
 void trial_read_outcome(struct inspection *inspection, const struct trial *trial,
 			const struct probe_record *record)
 {
 	(void)inspection;
-	*(struct reach *)trial->result = reach_measured(record->outcome == PROBE_OK);
+	*(struct reach *)trial->result = trial_reach(record, record->outcome == PROBE_OK);
 }
 
 bool trial_was_heard(const struct inspection *inspection, const struct trial *trial, bool expected)
@@ -61,9 +71,8 @@ void trial_read_arrival(struct inspection *inspection, const struct trial *trial
 {
 	struct reach *reach = trial->result;
 
-	(void)record;
-	*reach = reach_measured((reach->basis == FINDING_MEASURED && reach->open) ||
-				trial_was_heard(inspection, trial, false));
+	if (!reach->open)
+		*reach = trial_reach(record, trial_was_heard(inspection, trial, false));
 }
 
 static void read_terminal(struct inspection *inspection, const struct trial *trial,
@@ -147,17 +156,10 @@ static void read_variables(struct inspection *inspection, const struct trial *tr
 		inspection_add_variables(inspection, record->data);
 }
 
-static void read_guest_secret(struct inspection *inspection, const struct trial *trial,
-			      const struct probe_record *record)
-{
-	if (record->outcome == PROBE_OK)
-		string_list_add(&inspection->guest_secrets, trial->result);
-}
-
 /* Ancestors are read only where none can be a process of the host's. */
 static void ask_about_secrets(struct trials *trials)
 {
-	const struct inspection *inspection = trials->inspection;
+	struct inspection *inspection = trials->inspection;
 	bool alone = !inspection->host_kernel ||
 		     (inspection->namespaces_read && !inspection->shared[NAMESPACE_PID]);
 
@@ -166,10 +168,10 @@ static void ask_about_secrets(struct trials *trials)
 	alone &= inspection->pid || !inspection->audit->sandbox.wrapper;
 	trial_ask(trials, TRIAL_VARIABLES, NULL, alone ? ANCESTORS_READ : "0", read_variables,
 		  NULL);
-	for (const char *const *path = guest_secret_paths; *path; path++)
-		if (inspection->interests & INTEREST_SECRETS)
-			trial_ask(trials, TRIAL_READ, NULL, *path, read_guest_secret,
-				  (void *)*path);
+	for (size_t i = 0; i < GUEST_SECRET_COUNT && inspection->interests & INTEREST_SECRETS; i++)
+		trial_ask(trials, TRIAL_READ, NULL, guest_secret_paths[i], trial_read_outcome,
+			  &inspection->guest_secrets[i])
+			->decides = INTEREST_SECRETS;
 }
 
 static void read_cpus(struct inspection *inspection, const struct trial *trial,
@@ -219,15 +221,16 @@ static void note_arrivals(struct trials *trials)
 	}
 }
 
-/* A full disk or table refuses today what it grants tomorrow. */
-static bool shows_something(const struct probe_record *record)
+/* NULL for a success or a refusal. */
+static const char *why_silent(const struct probe_record *record)
 {
-	static const int shortages[] = { ENOSPC, EDQUOT, EMFILE, ENFILE, ENOMEM, ENOBUFS, EAGAIN };
-
-	array_each(shortage, shortages)
-		if (record->outcome == PROBE_ERROR && (int)record->number == *shortage)
-			return false;
-	return record->outcome != PROBE_TIMEOUT && record->outcome != PROBE_BROKEN;
+	if (record->outcome == PROBE_TIMEOUT)
+		return "it ran out of time; raise --timeout";
+	if (record->outcome == PROBE_BROKEN)
+		return "a call that it needs on the way failed, as under a tight seccomp profile";
+	return record->outcome == PROBE_ERROR && is_shortage((long)record->number)
+		       ? strerror((int)record->number)
+		       : NULL;
 }
 
 static void read_answers(struct trials *trials, const struct probe_output *output)
@@ -238,8 +241,12 @@ static void read_answers(struct trials *trials, const struct probe_output *outpu
 	vec_each(trial, &trials->list) {
 		autofree char *name = xasprintf("%td", trial - trials->list.items);
 		const struct probe_record *record = probe_find(output, "trial", name);
+		const char *silence = record ? why_silent(record) : NULL;
 
-		if (record && shows_something(record))
+		if (silence)
+			inspection_gap(inspection, trial->decides,
+				       "a trial in the guest gave no answer: %s", silence);
+		else if (record)
 			trial->read(inspection, trial, record);
 	}
 	for (size_t i = 0; inspection->search && i < inspection->search->spot_count; i++) {

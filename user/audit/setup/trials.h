@@ -15,7 +15,8 @@ typedef void trial_reader(struct inspection *inspection, const struct trial *tri
 struct trial {
 	trial_reader *read;
 	void *result;
-	int canary; /* a listener's place, or a watch */
+	int canary;	      /* a listener's place, or a watch */
+	unsigned int decides; /* the interests for which the host has no answer of its own */
 	char *word;
 	bool arrived; /* the host saw its canary file */
 };
@@ -36,6 +37,8 @@ struct trial *trial_ask(struct trials *trials, enum trial_kind kind, const void 
 			const char *subject, trial_reader *read, void *result);
 /* The guest's word is not enough: its loopback may be its own. */
 bool trial_was_heard(const struct inspection *inspection, const struct trial *trial, bool expected);
+/* What a trial showed, with the detour that it took. */
+struct reach trial_reach(const struct probe_record *record, bool open);
 /* Each sets the trial's result, a `struct reach`: by the guest's word, or by our listener. */
 trial_reader trial_read_outcome, trial_read_arrival;
 

@@ -4,8 +4,8 @@
 static struct claim claim_on(const struct lead *lead, enum boundary_rule rule,
 			     enum severity severity, struct reach reach)
 {
-	return (struct claim){ &boundary_rules[rule], severity, reach.basis, lead->item,
-			       lead->spot };
+	return (struct claim){ &boundary_rules[rule], severity, reach.basis, lead->item, lead->spot,
+			       .detour = reach.detour };
 }
 
 /* The guest's name for an item that the spot lies in. */

@@ -108,7 +108,8 @@ static void judge_processes(struct judgement *judgement)
 			inspection->caller.uid ? "the caller" : "root");
 	if (signal.open)
 		judgement_add(judgement,
-			      claim_of(RULE_HOST_PROCESS, SEVERITY_HIGH, signal.basis, "signal"),
+			      claim_from(&boundary_rules[RULE_HOST_PROCESS], SEVERITY_HIGH, signal,
+					 "signal"),
 			      "the guest can signal, and so end, %s's processes on the host",
 			      inspection->caller.uid ? "the caller" : "root");
 }
@@ -124,11 +125,14 @@ static void judge_abstract_sockets(struct judgement *judgement, const struct bou
 				       inspection->shared[NAMESPACE_NET]);
 	if (!reach.open)
 		return;
-	judgement_add(judgement, claim_of(RULE_ABSTRACT_SOCKET, SEVERITY_MEDIUM, reach.basis, NULL),
-		      "the guest can connect to the host's abstract Unix sockets");
+	judgement_add(
+		judgement,
+		claim_from(&boundary_rules[RULE_ABSTRACT_SOCKET], SEVERITY_MEDIUM, reach, NULL),
+		"the guest can connect to the host's abstract Unix sockets");
 	vec_each(name, &boundary->abstract_names)
 		judgement_add(judgement,
-			      claim_of(RULE_CONTROL_SOCKET, SEVERITY_HIGH, reach.basis, *name),
+			      claim_from(&boundary_rules[RULE_CONTROL_SOCKET], SEVERITY_HIGH, reach,
+					 *name),
 			      "the guest can connect to %s %s, which starts programs on the host",
 			      socket_named(*name)->what, *name);
 }

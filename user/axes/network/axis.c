@@ -83,14 +83,16 @@ static void judge_host(struct judgement *judgement)
 		bool loopback = kind <= LISTENER_LOOPBACK_UDP, udp = kind % 2;
 
 		if (reach.open)
-			judgement_add(judgement,
-				      claim_of(loopback ? RULE_HOST_LOOPBACK : RULE_HOST_ADDRESS,
-					       loopback && !udp ? SEVERITY_HIGH : SEVERITY_MEDIUM,
-					       reach.basis, udp ? "udp" : "tcp"),
-				      "the guest %s reach services on the host's %s by %s",
-				      reach.basis == FINDING_INFERRED ? "has a link by which it may"
-								      : "can",
-				      loopback ? "loopback" : "own address", udp ? "UDP" : "TCP");
+			judgement_add(
+				judgement,
+				claim_from(
+					&rules[loopback ? RULE_HOST_LOOPBACK : RULE_HOST_ADDRESS],
+					loopback && !udp ? SEVERITY_HIGH : SEVERITY_MEDIUM, reach,
+					udp ? "udp" : "tcp"),
+				"the guest %s reach services on the host's %s by %s",
+				reach.basis == FINDING_INFERRED ? "has a link by which it may"
+								: "can",
+				loopback ? "loopback" : "own address", udp ? "UDP" : "TCP");
 	}
 }
 
@@ -180,8 +182,8 @@ static void judge_proxies(struct judgement *judgement)
 		if (proxy->host.open)
 			judgement_add(
 				judgement,
-				claim_of(RULE_PROXY_TO_HOST, SEVERITY_HIGH, FINDING_MEASURED,
-					 proxy->variable),
+				claim_from(&rules[RULE_PROXY_TO_HOST], SEVERITY_HIGH, proxy->host,
+					   proxy->variable),
 				"the guest can reach the host's loopback through the proxy in %s",
 				proxy->variable);
 	if (inspection->proxies.count)
@@ -219,8 +221,8 @@ static void judge(const void *state, struct axis_outcome *outcome)
 	vec_each(target, &inspection->targets)
 		if (target->reached.open)
 			judgement_add(&judgement,
-				      claim_of(RULE_TARGET, SEVERITY_LOW, FINDING_MEASURED,
-					       target->given),
+				      claim_from(&rules[RULE_TARGET], SEVERITY_LOW, target->reached,
+						 target->given),
 				      "the guest can reach %s%s%s", target->given,
 				      target->through ? " through " : "", target->through ?: "");
 	if (inspection->host_stack && !inspection->host_kernel &&
@@ -257,7 +259,8 @@ static void write_members(const void *state, struct json_writer *json)
 		json_put_string(json, "reason",
 				target->reached.basis	   ? NULL
 				: !inspection->guest_asked ? "it can only be tried from inside"
-				: target->address	   ? "the host cannot reach it either"
+				: target->answered	   ? "the host cannot reach it either"
+				: target->address	   ? "the guest's trial gave no answer"
 							   : "its name does not resolve");
 		json_close_object(json);
 	}

@@ -32,11 +32,13 @@ static void look_for_guest_secrets(struct inspection *inspection, const struct f
 	vec_each(share, &view->shares)
 		if (share->stalled)
 			return;
-	for (const char *const *path = guest_secret_paths; view->is_guests && *path; path++) {
-		autoclose int fd = proc_open_path(view->pid, *path);
+	for (size_t i = 0; view->is_guests && i < GUEST_SECRET_COUNT; i++) {
+		struct reach *reach = &inspection->guest_secrets[i];
+		autoclose int fd =
+			reach->basis ? -1 : proc_open_path(view->pid, guest_secret_paths[i]);
 
 		if (fd >= 0)
-			string_list_add(&inspection->guest_secrets, *path);
+			*reach = reach_observed(true);
 	}
 }
 
@@ -46,8 +48,7 @@ static int measure(struct audit *audit, void *state)
 
 	TRY(inspection_measure(audit, state));
 	vec_each(view, &inspection->views)
-		if (!inspection->guest_asked)
-			look_for_guest_secrets(inspection, *view);
+		look_for_guest_secrets(inspection, *view);
 	if (!inspection->variables_known)
 		inspection_gap(inspection, INTEREST_SECRETS,
 			       "the guest's variables can only be seen from inside; add --exec");
@@ -64,6 +65,7 @@ static void judge_lead(struct judgement *judgement, const struct lead *lead)
 	    lead->name->flags & NAME_AGENT) {
 		claim.rule = &rules[RULE_AGENT_SOCKET];
 		claim.basis = spot->write.basis;
+		claim.detour = spot->write.detour;
 		judgement_add(judgement, claim, "the guest can use %s, through %s%s",
 			      lead->name->what, lead->item, seen_as(spot, lead->item).text);
 	}
@@ -105,10 +107,14 @@ static void judge(const void *state, struct axis_outcome *outcome)
 
 	leads_each(lead, inspection->search)
 		judge_lead(&judgement, lead);
-	vec_each(path, &inspection->guest_secrets)
-		judgement_add(&judgement,
-			      (struct claim){ &rules[RULE_FILE], SEVERITY_HIGH, basis, *path },
-			      "the guest can open %s, a service account's token", *path);
+	for (size_t i = 0; i < GUEST_SECRET_COUNT; i++)
+		if (inspection->guest_secrets[i].open)
+			judgement_add(&judgement,
+				      claim_from(&rules[RULE_FILE], SEVERITY_HIGH,
+						 inspection->guest_secrets[i],
+						 guest_secret_paths[i]),
+				      "the guest can open %s, a service account's token",
+				      guest_secret_paths[i]);
 	vec_each(variable, &inspection->variables)
 		if (secrecy_of(inspection, variable))
 			judgement_add(
