@@ -64,6 +64,24 @@ pretend() {
 	assert_kernel '[.cisa_bugs[] | select(.in_reach).behind] | any(. == "ordinary") and all(. != "mount")' true
 }
 
+@test "a filter on sockets closes their entry points only if it refuses io_uring too" {
+	need_runc
+	local spec=$BATS_TEST_TMPDIR/config.json
+	audit_denying() {
+		gojq ".linux.seccomp = {defaultAction: \"SCMP_ACT_ALLOW\", syscalls: [{names: [$1], action: \"SCMP_ACT_ERRNO\"}]}" \
+			"$ROOT/adapters/drivers/oci/default_config.json" >"$spec"
+		kernel runc --config "$spec"
+	}
+	audit_denying '"socket", "io_uring_setup"'
+	assert_entry af_alg direct 'blocked seccomp nowhere'
+	audit_denying '"socket"'
+	[[ $(gojq '.axes.kernel.entry_points[] | select(.id == "io_uring").in_host' "$AUDIT") == true ]] ||
+		skip "io_uring is off on this machine"
+	assert_valid "$AUDIT"
+	assert_entry af_alg direct 'inconclusive seccomp nowhere'
+	assert_kernel '[.unchecked[].item] | contains(["af_alg", "vsock", "nf_tables"])' true
+}
+
 @test "gVisor's guest reaches none" {
 	need_gvisor
 	kernel gvisor

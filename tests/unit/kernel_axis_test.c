@@ -113,6 +113,21 @@ static void the_best_change_closes_every_route_to_the_most(void **state)
 	assert_int_equal(reach_of(&reach, BEHIND_NF_TABLES, NULL), TRUTH_UNKNOWN);
 }
 
+static void the_advice_to_filter_a_socket_names_an_open_ring(void **state)
+{
+	const struct closure filter = { .text = "refuse it",
+					.closes = { 1U << ENTRY_AF_ALG, 1U << ENTRY_AF_ALG } };
+	scoped(reach_free) struct reach reach = { 0 };
+	autofree char *without = NULL, *with = NULL;
+
+	join_guest(&reach, TRUTH_YES, ARGV("direct af_alg"));
+	without = reach_change_text(&reach, &filter);
+	assert_string_equal(without, "refuse it");
+	join_guest(&reach, TRUTH_YES, ARGV("direct af_alg", "direct io_uring"));
+	with = reach_change_text(&reach, &filter);
+	assert_non_null(strstr(with, "io_uring_setup"));
+}
+
 static void an_unlabelled_bug_is_never_out_of_reach(void **state)
 {
 	struct exploited_list stored = { date_from_iso("2031-01-01") };
@@ -158,6 +173,7 @@ int main(void)
 		cmocka_unit_test(a_bug_is_unfixed_only_where_that_is_known),
 		cmocka_unit_test(no_later_release_on_a_branch_loses_a_fix),
 		cmocka_unit_test(the_best_change_closes_every_route_to_the_most),
+		cmocka_unit_test(the_advice_to_filter_a_socket_names_an_open_ring),
 		cmocka_unit_test(an_unlabelled_bug_is_never_out_of_reach),
 		cmocka_unit_test(qemus_devices_are_known_only_from_a_whole_command_line),
 	};

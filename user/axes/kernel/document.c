@@ -100,9 +100,11 @@ void kernel_write(const struct reach *reach, struct json_writer *json)
 	json_put_string(json, "labels", "model-labelled");
 	put_tallies(json, reach, BEHIND_COUNT, NULL);
 	if (change) {
+		autofree char *text = reach_change_text(reach, change);
+
 		json_open_object(json, "best_change");
 		json_put_string(json, "id", change->id);
-		json_put_string(json, "text", change->text);
+		json_put_string(json, "text", text);
 		put_tallies(json, reach, BEHIND_COUNT, change);
 		json_close_object(json);
 	} else {

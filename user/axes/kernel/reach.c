@@ -4,6 +4,7 @@
 
 #define BIT(entry) (1U << ENTRY_##entry)
 #define NET_ADMIN (BIT(NF_TABLES) | BIT(NET_SCHED) | BIT(XFRM))
+#define SOCKETS (NET_ADMIN | BIT(PACKET) | BIT(KTLS) | BIT(AF_ALG) | BIT(VSOCK))
 #define BOTH_ROUTES(mask)      \
 	{                      \
 		(mask), (mask) \
@@ -124,6 +125,34 @@ static struct attempt join_attempt(const struct surface *seen, enum entry_id id,
 	return attempt;
 }
 
+static bool ring_is_open(const struct reach *reach)
+{
+	return reach->attempts[ENTRY_IO_URING][ROUTE_DIRECT].in_host == TRUTH_YES;
+}
+
+/* io_uring opens sockets and sets their options, and no filter sees that. */
+static void doubt_filter(struct attempt attempts[static ROUTE_COUNT])
+{
+	if (!streq(attempts[ROUTE_DIRECT].blocked_by, "seccomp"))
+		return;
+	for (struct attempt *attempt = attempts; attempt < attempts + ROUTE_COUNT; attempt++)
+		if (streq(attempt->blocked_by, "seccomp")) {
+			attempt->result = ATTEMPT_INCONCLUSIVE;
+			attempt->in_host = TRUTH_UNKNOWN;
+		}
+}
+
+char *reach_change_text(const struct reach *reach, const struct closure *change)
+{
+	bool filters_sockets =
+		change->closes[ROUTE_DIRECT] & change->closes[ROUTE_USERNS] & SOCKETS;
+
+	return xasprintf("%s%s", change->text,
+			 filters_sockets && ring_is_open(reach)
+				 ? ", and io_uring_setup, which does the same"
+				 : "");
+}
+
 void reach_join(const struct surface *seen, struct reach *reach)
 {
 	reach->shares_kernel = seen->shares_host_kernel;
@@ -131,6 +160,9 @@ void reach_join(const struct surface *seen, struct reach *reach)
 		for (enum entry_route route = 0; route < ROUTE_COUNT; route++)
 			reach->attempts[id][route] =
 				join_attempt(seen, id, route, reach->modules[id]);
+	for (enum entry_id id = 0; id < ENTRY_COUNT && ring_is_open(reach); id++)
+		if (SOCKETS >> id & 1 && reach->modules[id] != MODULE_DISABLED)
+			doubt_filter(reach->attempts[id]);
 }
 
 static enum truth either(enum truth left, enum truth right)

@@ -50,3 +50,4 @@ struct bug_tally reach_tally(const struct reach *reach, unsigned int list, enum 
 /* The change that puts the most bugs out of reach, or NULL where none does. */
 const struct closure *reach_best_change(const struct reach *reach);
 const char *attempt_result_name(enum attempt_result result);
+char *reach_change_text(const struct reach *reach, const struct closure *change);

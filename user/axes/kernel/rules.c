@@ -15,7 +15,7 @@ const struct rule kernel_rules[] = {
 	[RULE_ENTRY_POINT] = { "kernel.entry-point",
 			       "The guest reaches a much exploited part of the host's kernel",
 			       "Bugs have been exploited there, and more are likely to be found.",
-			       "Close it with seccomp, by dropping its capability, or by refusing user namespaces." },
+			       "Close it with seccomp, by dropping its capability, or by refusing user namespaces. A filter on sockets must refuse io_uring too." },
 	[RULE_UNPLACED] = { "kernel.unplaced", "An exploited kernel bug may be in reach",
 			    "It is not known to be fixed, and no probe shows whether the guest reaches it.",
 			    "Read its advisory, or boot a kernel that has the fix." },
