@@ -9,6 +9,7 @@
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <linux/rtnetlink.h>
+#include <linux/sched.h>
 #include <linux/xfrm.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -28,11 +29,19 @@
 /* The kernel refuses an unknown flag after seccomp has run, and before it looks for the family. */
 #define NO_SUCH_FLAG 0x100
 
+enum namespace_call {
+	BY_UNSHARE,
+	BY_CLONE,
+	BY_CLONE3,
+	NAMESPACE_CALL_COUNT,
+};
+
 struct attempt {
 	enum entry_id id;
 	enum entry_route route;
 	uint64_t mark;
 	bool spared;
+	enum namespace_call *next_call; /* shared with the parent, as a filter may kill for one */
 };
 
 static const struct entry {
@@ -159,17 +168,29 @@ static long try_once(const struct attempt *attempt)
 			     : try_primitive(entry->primitive, attempt->mark);
 }
 
-/* A filter may close one of the two ways and forget the other. After clone, the child goes on. */
-static long enter_namespaces(int flags)
+static long ask_for_namespaces(enum namespace_call call, int flags)
 {
-	long result = marked_call(0, SYS_unshare, flags, 0, 0, 0, 0);
-	pid_t caller = getpid();
+	struct clone_args arguments = { flags, .exit_signal = SIGCHLD };
+
+	if (call == BY_CLONE3)
+		return marked_call(0, SYS_clone3, (long)&arguments, CLONE_ARGS_SIZE_VER0, 0, 0, 0);
+	return call == BY_CLONE ? marked_call(0, SYS_clone, flags | SIGCHLD, 0, 0, 0, 0)
+				: marked_call(0, SYS_unshare, flags, 0, 0, 0, 0);
+}
+
+/* A filter may close one of the calls and forget another. After a clone, the child goes on. */
+static long enter_namespaces(int flags, enum namespace_call *call)
+{
+	long result = -EPERM;
 	int status;
 
-	if (result == 0)
-		return 0;
-	result = marked_call(0, SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
-	if (result < 0 || getpid() != caller)
+	while (result < 0 && result != -ENOMEM && result != -EAGAIN &&
+	       *call < NAMESPACE_CALL_COUNT) {
+		result = ask_for_namespaces(*call, flags);
+		if (result <= 0)
+			*call = result ? *call + 1 : NAMESPACE_CALL_COUNT;
+	}
+	if (result <= 0)
 		return result;
 	if (waitpid(result, &status, 0) == result && WIFSIGNALED(status))
 		raise(WTERMSIG(status));
@@ -182,7 +203,8 @@ static long try_entry(const void *argument)
 	long first;
 
 	if (attempt->route == ROUTE_USERNS) {
-		long entered = enter_namespaces(CLONE_NEWUSER | entries[attempt->id].namespaces);
+		long entered = enter_namespaces(CLONE_NEWUSER | entries[attempt->id].namespaces,
+						attempt->next_call);
 
 		if (entered == -ENOMEM || entered == -EAGAIN)
 			probe_give_up(-entered);
@@ -195,24 +217,36 @@ static long try_entry(const void *argument)
 	return first < 0 ? first : 0;
 }
 
-static int run(char **arguments)
+static void record_entry(const struct attempt *attempt)
 {
 	static const char *const names[] = { ENTRY_NAMES }, *const routes[] = { ROUTE_NAMES };
+	struct probe_result result;
+
+	*attempt->next_call = attempt->route == ROUTE_USERNS ? BY_UNSHARE : NAMESPACE_CALL_COUNT;
+	do
+		result = probe_in_child(try_entry, attempt);
+	while (result.outcome == PROBE_KILLED && ++*attempt->next_call < NAMESPACE_CALL_COUNT);
+	record_print(routes[attempt->route], names[attempt->id], result.outcome, result.number,
+		     result.data);
+}
+
+static int run(char **arguments)
+{
+	enum namespace_call *next_call = shared_memory(sizeof(*next_call));
 	char *rest;
 	uint64_t cookie = strtoull(arguments[1], &rest, 16);
 	uint64_t spared = *rest ? strtoull(rest + 1, NULL, 16) : 0;
 
-	if (!records_begin(arguments[0]))
+	if (!records_begin(arguments[0]) || !next_call)
 		return 1;
 	record_sources("release");
 	record_sources("boot-id");
 	record_control(cookie);
 	for (enum entry_route route = 0; route < ROUTE_COUNT; route++)
 		for (enum entry_id id = 0; id < ENTRY_COUNT; id++)
-			record_probe(routes[route], names[id], try_entry,
-				     &(struct attempt){ id, route,
+			record_entry(&(struct attempt){ id, route,
 							cookie << 8 | ENTRY_MARKER(id, route),
-							spared >> id & 1 });
+							spared >> id & 1, next_call });
 	return records_end();
 }
 

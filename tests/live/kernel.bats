@@ -23,6 +23,13 @@ assert_entry() {
 	assert_kernel ".entry_points[] | select(.id == \"$1\").$2 |"'"\(.result) \(.blocked_by) \(.lands_in)"' "\"$3\""
 }
 
+# kernel_denying ACTION '"CALL", ...' [JQ-FILTER]
+kernel_denying() {
+	gojq ".linux.seccomp = {defaultAction: \"SCMP_ACT_ALLOW\", syscalls: [{names: [$2], action: \"SCMP_ACT_$1\"}]}${3:+ | $3}" \
+		"$ROOT/adapters/drivers/oci/default_config.json" >"$BATS_TEST_TMPDIR/config.json"
+	kernel runc --config "$BATS_TEST_TMPDIR/config.json"
+}
+
 # pretend PATH TEXT: a file of the host, as sandgauge is to see it.
 pretend() {
 	export SANDGAUGE_HOST_ROOT=$BATS_TEST_TMPDIR/host
@@ -64,17 +71,23 @@ pretend() {
 	assert_kernel '[.cisa_bugs[] | select(.in_reach).behind] | any(. == "ordinary") and all(. != "mount")' true
 }
 
+@test "a filter that forgets clone or clone3 leaves user namespaces open" {
+	need_runc
+	local action
+	for action in ERRNO KILL_PROCESS; do
+		kernel_denying $action '"unshare"'
+		assert_entry mount userns 'reachable null host-kernel'
+		kernel_denying $action '"unshare"' '.linux.seccomp.syscalls |= . + [.[0] + {names: ["clone"],
+			args: [{index: 0, value: 268435456, valueTwo: 268435456, op: "SCMP_CMP_MASKED_EQ"}]}]'
+		assert_entry mount userns 'reachable null host-kernel'
+	done
+}
+
 @test "a filter on sockets closes their entry points only if it refuses io_uring too" {
 	need_runc
-	local spec=$BATS_TEST_TMPDIR/config.json
-	audit_denying() {
-		gojq ".linux.seccomp = {defaultAction: \"SCMP_ACT_ALLOW\", syscalls: [{names: [$1], action: \"SCMP_ACT_ERRNO\"}]}" \
-			"$ROOT/adapters/drivers/oci/default_config.json" >"$spec"
-		kernel runc --config "$spec"
-	}
-	audit_denying '"socket", "io_uring_setup"'
+	kernel_denying ERRNO '"socket", "io_uring_setup"'
 	assert_entry af_alg direct 'blocked seccomp nowhere'
-	audit_denying '"socket"'
+	kernel_denying ERRNO '"socket"'
 	[[ $(gojq '.axes.kernel.entry_points[] | select(.id == "io_uring").in_host' "$AUDIT") == true ]] ||
 		skip "io_uring is off on this machine"
 	assert_valid "$AUDIT"
