@@ -74,33 +74,45 @@ static long checked(long result)
 	return result < 0 ? -errno : result;
 }
 
+/* A step on a socket. If it fails otherwise than EBADF for no socket, a filter refuses the step. */
+static long step(long number, long fd, const void *data, long size)
+{
+	long result = checked(syscall(number, fd, data, size, 0, 0, 0));
+
+	if (result < 0 && checked(syscall(number, -1, data, size, 0, 0, 0)) != -EBADF)
+		probe_give_up(-result);
+	return result;
+}
+
 /* Naming a netlink peer takes CAP_NET_ADMIN. The peer here is the socket itself. */
 static long check_net_admin(void)
 {
 	struct sockaddr_nl own = { .nl_family = AF_NETLINK };
 	socklen_t size = sizeof(own);
-	int fd = socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE);
+	long result = checked(socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE)), fd = result;
 
-	if (fd < 0 || bind(fd, (struct sockaddr *)&own, size) < 0 ||
-	    getsockname(fd, (struct sockaddr *)&own, &size) < 0)
-		return -errno;
-	return checked(connect(fd, (struct sockaddr *)&own, size));
+	if (result >= 0)
+		result = step(SYS_bind, fd, &own, size);
+	if (result >= 0)
+		result = step(SYS_getsockname, fd, &own, (long)&size);
+	return result < 0 ? result : step(SYS_connect, fd, &own, size);
 }
 
+/* With no address it goes to the kernel. */
 static long ask_netlink(int fd, const struct entry *entry)
 {
-	const struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
 	struct {
 		struct nlmsghdr header;
 		int error;
 		char rest[1024];
 	} message = { { NLMSG_LENGTH(entry->question_size), entry->question,
 			NLM_F_REQUEST | NLM_F_ACK } };
+	long result = step(SYS_write, fd, &message, message.header.nlmsg_len);
 
-	if (sendto(fd, &message, message.header.nlmsg_len, 0, (struct sockaddr *)&kernel,
-		   sizeof(kernel)) < 0 ||
-	    recv(fd, &message, sizeof(message), MSG_DONTWAIT) < 0)
-		return -errno;
+	if (result >= 0)
+		result = step(SYS_read, fd, &message, sizeof(message));
+	if (result < 0)
+		return result;
 	/* Traffic control is asked about device 0, and answers that there is none. */
 	if (message.header.nlmsg_type != NLMSG_ERROR || message.error == -ENODEV)
 		return 0;

@@ -111,6 +111,15 @@ void probe_give_up(int code)
 	finish(PROBE_BROKEN, code);
 }
 
+long probe_stat(const char *path, struct stat *status)
+{
+	long rc = stat(path, status) < 0 ? -errno : 0;
+
+	if (rc < 0 && stat("/", status) < 0)
+		probe_give_up(errno);
+	return rc;
+}
+
 static void ignore(long a, long b, long c, long d, long e, long f)
 {
 	(void)a, (void)b, (void)c, (void)d, (void)e, (void)f;

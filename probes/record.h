@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 #include "probes/protocol.h"
 
@@ -39,5 +40,7 @@ void *shared_memory(size_t size);
 __attribute__((format(printf, 1, 2))) void data_printf(const char *format, ...);
 /* Ends the probe as PROBE_BROKEN. */
 __attribute__((noreturn)) void probe_give_up(int code);
+/* As stat(), but ends the probe as PROBE_BROKEN where a filter refuses that call itself. */
+long probe_stat(const char *path, struct stat *status);
 /* A system call with a mark, as the call under test. Returns as a probe does. */
 long marked_call(uint64_t mark, long number, long a, long b, long c, long d, long e);

@@ -26,14 +26,21 @@ static long outcome(long result)
 	return result < 0 ? -errno : result;
 }
 
-/* What fails even for the root is refused by a filter, which may allow a sibling of that call. */
-static long try_open(const char *path, int flags)
+/* What fails even for "/" is refused by a filter, which may allow a sibling of that call. */
+static long open_error(void)
 {
-	long rc = outcome(open(path, flags, 0600));
+	long rc = -errno;
 
-	if (rc < 0 && open("/", O_PATH) < 0)
+	if (open("/", O_PATH) < 0)
 		probe_give_up(errno);
 	return rc;
+}
+
+static long try_open(const char *path, int flags)
+{
+	int fd = open(path, flags, 0600);
+
+	return fd < 0 ? open_error() : fd;
 }
 
 static long try_read(const void *path)
@@ -121,11 +128,12 @@ static long try_remount(const void *path)
 static long try_permission(const void *path)
 {
 	struct stat status;
+	long rc = probe_stat(path, &status);
 
-	if (stat("/", &status) < 0 || access("/", F_OK) < 0)
+	if (access("/", F_OK) < 0)
 		probe_give_up(errno);
-	if (stat(path, &status) < 0)
-		return -errno;
+	if (rc < 0)
+		return rc;
 	if (!S_ISSOCK(status.st_mode))
 		return -ENOTSOCK;
 	return access(path, W_OK) == 0 || errno == EROFS ? 0 : -errno;
@@ -247,14 +255,11 @@ static long try_variables(const void *count)
 
 static long try_text(const void *path)
 {
-	long fd = try_open(path, O_RDONLY);
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	FILE *file = fopen(path, "re");
 	char line[512];
 
-	if (fd < 0)
-		return fd;
 	if (!file)
-		probe_give_up(errno);
+		return open_error();
 	for (size_t size = 0; size < DATA_LIMIT && fgets(line, sizeof(line), file);
 	     size += strlen(line) + 1)
 		data_printf("%s", line);

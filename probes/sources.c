@@ -34,10 +34,10 @@ static char text[DATA_LIMIT];
 static int open_source(const char *path)
 {
 	struct stat status;
-	int fd;
+	int fd = probe_stat(path, &status);
 
-	if (stat(path, &status) < 0)
-		return -errno;
+	if (fd < 0)
+		return fd;
 	if (!S_ISREG(status.st_mode))
 		return -ENODEV;
 	fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -96,8 +96,8 @@ static long read_each(const void *pattern)
 	long result = -ENOENT;
 	glob_t found;
 
-	if (glob(pattern, 0, NULL, &found) != 0)
-		return -ENOENT;
+	if (glob(pattern, GLOB_NOCHECK, NULL, &found) != 0)
+		probe_give_up(ENOMEM);
 	for (char **path = found.gl_pathv; *path; path++) {
 		long loaded = load(*path, 256);
 		const char *name = *path + prefix;
@@ -179,8 +179,10 @@ static long read_symbols(const void *path)
 	int fd = open_source(path), found = 0;
 	FILE *symbols = fd < 0 ? NULL : fdopen(fd, "r");
 
+	if (fd < 0)
+		return fd;
 	if (!symbols)
-		return fd < 0 ? fd : -errno;
+		probe_give_up(errno);
 	for (int seen = 0;
 	     seen < SYMBOLS_SEARCHED && found < SYMBOLS_WANTED && fgets(text, 1024, symbols);
 	     seen++)
@@ -201,7 +203,8 @@ static long read_log_device(void)
 	long got;
 	int fd;
 
-	if (stat("/dev/kmsg", &status) < 0 || status.st_rdev != makedev(MEM_MAJOR, MINOR_KMSG))
+	if (probe_stat("/dev/kmsg", &status) < 0 ||
+	    status.st_rdev != makedev(MEM_MAJOR, MINOR_KMSG))
 		return -ENODEV;
 	fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
 	if (fd < 0)

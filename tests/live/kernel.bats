@@ -83,6 +83,19 @@ pretend() {
 	done
 }
 
+@test "a filter on a call that only the probe needs closes no entry point" {
+	need_runc
+	local results='[.entry_points[] | .direct.result, .userns.result]' open call
+	kernel_denying ERRNO '"acct"'
+	open=$(gojq -c ".axes.kernel | $results" "$AUDIT")
+	kernel_denying ERRNO '"sendto", "recvfrom"'
+	assert_kernel "$results" "$open"
+	for call in bind getsockname connect; do
+		kernel_denying ERRNO "\"$call\""
+		assert_entry net_sched userns 'inconclusive null host-kernel'
+	done
+}
+
 @test "a filter on sockets closes their entry points only if it refuses io_uring too" {
 	need_runc
 	kernel_denying ERRNO '"socket", "io_uring_setup"'

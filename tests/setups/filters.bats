@@ -42,9 +42,10 @@ need_ring() {
 	assert_finds "boundary.control-socket /run/control/docker.sock high" "boundary.host-write /srv/home high" \
 		"secrets.file $TOKEN high" "boundary.startup-write /srv/work/.git/config high"
 	all=$(findings)
-	for call in chdir "access faccessat" "newfstatat stat" "rename renameat" "rename renameat2"; do
+	for call in chdir fcntl "access faccessat" "newfstatat stat" "rename renameat" "rename renameat2"; do
 		judge_denying "$open" ERRNO "$call"
 		assert_equal "$(findings)" "$all"
+		assert_json audit.json '[.axes[].undecided // empty]' '[]'
 	done
 	judge_denying "$open" KILL_PROCESS geteuid
 	assert_equal "$(findings | grep ^secrets)" "$(grep ^secrets <<<"$all")"
@@ -60,6 +61,12 @@ need_ring() {
 	judge_denying . ERRNO:24 socket
 	assert_json audit.json '.axes.network | [.verdict, .reason]' \
 		'["inconclusive","a trial in the guest gave no answer: Too many open files"]'
+}
+
+@test "a filter on stat hides no file of /proc" {
+	judge_denying . ERRNO "newfstatat stat" --axes leakage
+	assert_json audit.json '[.axes.leakage | (.probes + .extra)[] | select(.id == "kernel-version" or .id == "boot-id").result]' \
+		'["inconclusive","inconclusive"]'
 }
 
 @test "a filter on connect leaves the network open to each call that sends" {
