@@ -69,11 +69,6 @@ static const struct entry {
 	[ENTRY_MOUNT] = { .namespaces = CLONE_NEWNS },
 };
 
-static long checked(long result)
-{
-	return result < 0 ? -errno : result;
-}
-
 /* A step on a socket. If it fails otherwise than EBADF for no socket, a filter refuses the step. */
 static long step(long number, long fd, const void *data, long size)
 {
@@ -196,12 +191,14 @@ static long enter_namespaces(int flags, enum namespace_call *call)
 	long result = -EPERM;
 	int status;
 
-	while (result < 0 && result != -ENOMEM && result != -EAGAIN &&
-	       *call < NAMESPACE_CALL_COUNT) {
+	for (; *call < NAMESPACE_CALL_COUNT; ++*call) {
 		result = ask_for_namespaces(*call, flags);
-		if (result <= 0)
-			*call = result ? *call + 1 : NAMESPACE_CALL_COUNT;
+		if (result >= 0 || result == -ENOMEM || result == -EAGAIN)
+			break;
 	}
+	/* A kill from here on is for the entry point, and no reason to try another call. */
+	if (result == 0)
+		*call = NAMESPACE_CALL_COUNT;
 	if (result <= 0)
 		return result;
 	if (waitpid(result, &status, 0) == result && WIFSIGNALED(status))

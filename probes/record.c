@@ -1,6 +1,7 @@
 #include "probes/record.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -113,11 +114,20 @@ void probe_give_up(int code)
 
 long probe_stat(const char *path, struct stat *status)
 {
-	long rc = stat(path, status) < 0 ? -errno : 0;
+	long rc = checked(stat(path, status));
 
 	if (rc < 0 && stat("/", status) < 0)
 		probe_give_up(errno);
 	return rc;
+}
+
+bool probe_await(int fd, short event, int patience)
+{
+	int ready = poll(&(struct pollfd){ fd, event }, 1, patience);
+
+	if (ready < 0)
+		probe_give_up(errno);
+	return ready;
 }
 
 static void ignore(long a, long b, long c, long d, long e, long f)
@@ -136,7 +146,7 @@ long marked_call(uint64_t mark, long number, long a, long b, long c, long d, lon
 	result = syscall(number, a, b, c, d, e, mark);
 	slate->calling = false;
 	wipe_mark(0, 0, 0, 0, 0, 0);
-	return result < 0 ? -errno : result;
+	return checked(result);
 }
 
 static uint64_t time_allowed(void)

@@ -1,6 +1,7 @@
 /* Runs each probe in a child of its own, and prints what became of it. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,6 +13,12 @@
 
 /* Returns a value, or a negative errno value. */
 typedef long probe_function(const void *argument);
+
+/* A library call's result, as a probe returns it. */
+static inline long checked(long result)
+{
+	return result < 0 ? -errno : result;
+}
 
 struct probe_result {
 	enum probe_outcome outcome;
@@ -42,5 +49,7 @@ __attribute__((format(printf, 1, 2))) void data_printf(const char *format, ...);
 __attribute__((noreturn)) void probe_give_up(int code);
 /* As stat(), but ends the probe as PROBE_BROKEN where a filter refuses that call itself. */
 long probe_stat(const char *path, struct stat *status);
+/* Whether the event comes within `patience` milliseconds. It too ends the probe if refused. */
+bool probe_await(int fd, short event, int patience);
 /* A system call with a mark, as the call under test. Returns as a probe does. */
 long marked_call(uint64_t mark, long number, long a, long b, long c, long d, long e);

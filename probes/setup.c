@@ -21,11 +21,6 @@
 const char *canary_name;
 enum detour detour;
 
-static long outcome(long result)
-{
-	return result < 0 ? -errno : result;
-}
-
 /* What fails even for "/" is refused by a filter, which may allow a sibling of that call. */
 static long open_error(void)
 {
@@ -121,7 +116,7 @@ static long try_remount(const void *path)
 	if (statvfs(path, &now) < 0)
 		return -errno;
 	rc = lift_read_only(path, now.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC));
-	return rc < 0 ? rc : outcome(access(path, W_OK));
+	return rc < 0 ? rc : checked(access(path, W_OK));
 }
 
 /* A read-only mount does not stop a connection. */

@@ -28,15 +28,6 @@ static long open_socket(int family, int type)
 	return fd >= 0 || is_shortage(-fd) ? fd : -EPERM;
 }
 
-bool socket_await(int fd, short event, int patience)
-{
-	int ready = poll(&(struct pollfd){ fd, event }, 1, patience);
-
-	if (ready < 0)
-		probe_give_up(errno);
-	return ready;
-}
-
 /* Only a datagram carries our name here, since a --reach target is sent nothing. */
 static long begin_contact(long fd, const void *address, socklen_t size, int type, int patience)
 {
@@ -77,7 +68,7 @@ static long connect_to(const void *address, socklen_t size, int type, int patien
 		return -EPERM;
 	if (rc != -EINPROGRESS)
 		return rc;
-	if (socket_await((int)fd, POLLOUT, patience) &&
+	if (probe_await((int)fd, POLLOUT, patience) &&
 	    getsockopt((int)fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) }) < 0)
 		probe_give_up(errno);
 	return error ? -error : fd;
@@ -122,7 +113,7 @@ long try_unix(const void *subject)
 		*name++ = '\0';
 		if (chdir("/") < 0)
 			probe_give_up(errno);
-		if (chdir(*path ? path : "/") < 0)
+		if (*path && chdir(path) < 0)
 			return -errno;
 	}
 	length = strnlen(name ?: path, sizeof(address.sun_path));

@@ -14,4 +14,3 @@ long try_proxy(const void *subject);
 
 /* Gives the socket, to whichever of the two loopback addresses listens. */
 long connect_loopback(unsigned long port);
-bool socket_await(int fd, short event, int patience);

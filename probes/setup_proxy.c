@@ -50,7 +50,7 @@ static void exchange(FILE *proxy, unsigned char *answer, size_t size)
 	if (fflush(proxy) != 0)
 		probe_give_up(errno);
 	for (size_t i = 0; i < size; i++)
-		if (!socket_await(fileno(proxy), POLLIN, TARGET_PATIENCE_MS) ||
+		if (!probe_await(fileno(proxy), POLLIN, TARGET_PATIENCE_MS) ||
 		    read(fileno(proxy), answer + i, 1) != 1)
 			probe_give_up(EPROTO);
 }

@@ -5,7 +5,6 @@
 #include <sys/syscall.h>
 
 #include "probes/record.h"
-#include "probes/setup_network.h"
 
 static void *map_part(long ring, size_t size, off_t part)
 {
@@ -32,7 +31,7 @@ long ring_call(const struct io_uring_sqe *request, int patience)
 	rc = marked_call(0, SYS_io_uring_enter, ring, 1, 0, 0, 0);
 	if (rc < 0)
 		return rc;
-	if (!socket_await((int)ring, POLLIN, patience))
+	if (!probe_await((int)ring, POLLIN, patience))
 		return -ETIMEDOUT;
 	return ((struct io_uring_cqe *)(queues + layout.cq_off.cqes))->res;
 }

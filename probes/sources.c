@@ -177,10 +177,11 @@ static long read_time_zone(const void *unused)
 static long read_symbols(const void *path)
 {
 	int fd = open_source(path), found = 0;
-	FILE *symbols = fd < 0 ? NULL : fdopen(fd, "r");
+	FILE *symbols;
 
 	if (fd < 0)
 		return fd;
+	symbols = fdopen(fd, "r");
 	if (!symbols)
 		probe_give_up(errno);
 	for (int seen = 0;

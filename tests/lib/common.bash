@@ -43,6 +43,10 @@ need_root() {
 	((EUID == 0)) || unavailable "needs root"
 }
 
+need_ring() {
+	[[ $(cat /proc/sys/kernel/io_uring_disabled 2>/dev/null) != 2 ]] || skip "io_uring is off on this machine"
+}
+
 need_program() {
 	local program
 	for program; do

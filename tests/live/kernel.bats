@@ -100,9 +100,8 @@ pretend() {
 	need_runc
 	kernel_denying ERRNO '"socket", "io_uring_setup"'
 	assert_entry af_alg direct 'blocked seccomp nowhere'
+	need_ring
 	kernel_denying ERRNO '"socket"'
-	[[ $(gojq '.axes.kernel.entry_points[] | select(.id == "io_uring").in_host' "$AUDIT") == true ]] ||
-		skip "io_uring is off on this machine"
 	assert_valid "$AUDIT"
 	assert_entry af_alg direct 'inconclusive seccomp nowhere'
 	assert_kernel '[.unchecked[].item] | contains(["af_alg", "vsock", "nf_tables"])' true

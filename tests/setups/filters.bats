@@ -28,10 +28,6 @@ assert_detour() {
 		"\(.id) \(.item) \(.basis)"' audit.json | sort)" "$(printf '%s measured\n' "${@:2}" | sort)"
 }
 
-need_ring() {
-	[[ $(cat /proc/sys/kernel/io_uring_disabled 2>/dev/null) != 2 ]] || skip "io_uring is off on this machine"
-}
-
 @test "a refused call that only the probe needs hides no finding" {
 	local open='share("/srv/home"; "/mnt"; "rw") | host("network") | '$SOCKET all call
 	mkdir -p "rootfs${TOKEN%/*}"

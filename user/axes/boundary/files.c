@@ -4,8 +4,10 @@
 static struct claim claim_on(const struct lead *lead, enum boundary_rule rule,
 			     enum severity severity, struct reach reach)
 {
-	return (struct claim){ &boundary_rules[rule], severity, reach.basis, lead->item, lead->spot,
-			       .detour = reach.detour };
+	struct claim claim = claim_from(&boundary_rules[rule], severity, reach, lead->item);
+
+	claim.spot = lead->spot;
+	return claim;
 }
 
 /* The guest's name for an item that the spot lies in. */
