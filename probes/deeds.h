@@ -57,8 +57,9 @@ struct deed_route {
 #define OPENING(flags) BY(openat, flags), BY(open, flags), BY(openat2, flags)
 #define SENDING BY(connect), BY(sendto), BY(sendmsg), BY(sendmmsg)
 /* Landlock's rules for TCP hold neither for Fast Open nor for multipath TCP, which falls back. */
-#define STREAMING BY(connect), BY(sendto, 0, ROUTE_APART), BY(sendmsg), BY(sendmmsg), \
-	BY(connect, IPPROTO_MPTCP, ROUTE_APART)
+#define STREAMING_BY(protocol) BY(connect, protocol, ROUTE_APART), \
+	BY(sendto, protocol, ROUTE_APART), BY(sendmsg, protocol), BY(sendmmsg, protocol)
+#define STREAMING STREAMING_BY(0), STREAMING_BY(IPPROTO_MPTCP)
 
 /*
  * Name, the function that takes one route, the errno that shows that a call went through, and the

@@ -139,7 +139,7 @@ def repository(plan, top, kind):
                 "include": "[include]\n\tpath = ../scripts/shared\n"}.get(kind, "")
     plan.directory(git + "/objects")
     plan.directory(git + "/refs")
-    plan.add(git + "/HEAD", text="ref: refs/heads/main\n")
+    plan.add(git + "/HEAD", text=f"ref: refs/heads/decoy:{git}/HEAD\n")
     plan.add(git + "/config", STARTUP).text += settings
     plan.add(f"{top}/scripts/hooks/pre-commit" if kind == "hooks-path"
              else git + "/hooks/pre-commit", STARTUP, 0o755)

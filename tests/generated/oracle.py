@@ -128,7 +128,10 @@ def false_measurements(plan, deeds, audit):
     """2. What could not be done is never called measured."""
     for row in rows_of(audit):
         rule, item = row["id"], row["item"]
-        has_decoys = not (item or "").startswith(WITHOUT_DECOYS)
+        # A file that git must be able to read has no room for a mark.
+        is_unmarked = rule == READ and item in plan.nodes and plan.nodes[item].kind == "file" \
+            and "decoy:" not in plan.nodes[item].text
+        has_decoys = not (item or "").startswith(WITHOUT_DECOYS) and not is_unmarked
         if row["state"] == "open" and row["basis"] == "measured" and row["severity"] != "low" \
                 and rule in WITNESSES and has_decoys and not any(
                     deed.rule in WITNESSES[rule] and bears_out(plan, deed, rule, item)

@@ -20,16 +20,42 @@ char *gvisor_flag(pid_t pid, const char *name)
 	return NULL;
 }
 
-static void read_only_mounts(const cJSON *spec, string_list *paths)
+static bool is_read_only(const cJSON *mount)
+{
+	const char *mode = NULL;
+
+	json_each(option, json_array(mount, "options"))
+		if (is_one_of(cJSON_GetStringValue(option), "ro", "rw"))
+			mode = option->valuestring;
+	return streq(mode, "ro");
+}
+
+static bool is_tmpfs(const cJSON *mount)
+{
+	json_each(option, json_array(mount, "options"))
+		if (is_one_of(cJSON_GetStringValue(option), "bind", "rbind"))
+			return false;
+	return streq(json_string(mount, "type"), "tmpfs");
+}
+
+static bool lies_in_writable_share(const cJSON *spec, const char *path)
+{
+	json_each(mount, json_array(spec, "mounts"))
+		if (!is_read_only(mount) && !is_tmpfs(mount) &&
+		    *(path_below(path, json_string(mount, "destination")) ?: ""))
+			return true;
+	return !cJSON_IsTrue(json_path(spec, "root.readonly"));
+}
+
+/* Once the Sentry's mount is gone, the share above leads to the gofer's, which may be writable. */
+static void read_only_mounts(const cJSON *spec, struct file_view *view)
 {
 	json_each(mount, json_array(spec, "mounts")) {
-		const char *mode = NULL;
+		const char *path = json_string(mount, "destination");
 
-		json_each(option, json_array(mount, "options"))
-			if (is_one_of(cJSON_GetStringValue(option), "ro", "rw"))
-				mode = option->valuestring;
-		if (streq(mode, "ro") && json_string(mount, "destination"))
-			string_list_add(paths, json_string(mount, "destination"));
+		if (path && is_read_only(mount) &&
+		    !(view->unmounts && lies_in_writable_share(spec, path)))
+			string_list_add(&view->read_only_paths, path);
 	}
 }
 
@@ -38,10 +64,8 @@ static void covering_mounts(const cJSON *spec, string_list *paths)
 {
 	json_each(mount, json_array(spec, "mounts")) {
 		const char *path = json_string(mount, "destination");
-		bool covers = path && streq(json_string(mount, "type"), "tmpfs");
+		bool covers = path && is_tmpfs(mount);
 
-		json_each(option, json_array(mount, "options"))
-			covers &= !is_one_of(cJSON_GetStringValue(option), "bind", "rbind");
 		for (const cJSON *later = mount->next; later; later = later->next)
 			covers &= !path_below(path, json_string(later, "destination"));
 		json_each(other, json_array(spec, "mounts"))
@@ -61,6 +85,24 @@ static bool id_on_host(const struct credentials *gofer, int64_t id, uint32_t *ou
 	return false;
 }
 
+static uint64_t capabilities_of(const cJSON *process)
+{
+	const cJSON *set;
+	uint64_t held = 0;
+
+	cJSON_ArrayForEach(set, json_object(process, "capabilities"))
+		json_each(name, set) {
+			cap_value_t number;
+
+			if ((json_count(process, "user.uid") == 0 ||
+			     !streq(set->string, "bounding")) &&
+			    cap_from_name(cJSON_GetStringValue(name) ?: "", &number) == 0 &&
+			    number < 64)
+				held |= 1ULL << number;
+		}
+	return held;
+}
+
 /* The Sentry holds the guest to the spec's user, whatever more the gofer itself could open. */
 static void read_user(const cJSON *process, struct credentials *credentials)
 {
@@ -75,20 +117,7 @@ static void read_user(const cJSON *process, struct credentials *credentials)
 	json_each(group, json_path(process, "user.additionalGids"))
 		if (id_on_host(credentials, (int64_t)group->valuedouble, &gid))
 			*vec_push(&credentials->groups) = gid;
-	credentials->capabilities = 0;
-	for (const cJSON *set = json_object(process, "capabilities")
-					? json_object(process, "capabilities")->child
-					: NULL;
-	     set; set = set->next)
-		json_each(name, set) {
-			cap_value_t number;
-
-			if ((json_count(process, "user.uid") == 0 ||
-			     !streq(set->string, "bounding")) &&
-			    cap_from_name(cJSON_GetStringValue(name) ?: "", &number) == 0 &&
-			    number < 64)
-				credentials->capabilities |= 1ULL << number;
-		}
+	credentials->capabilities = capabilities_of(process);
 }
 
 void gvisor_read_spec(struct file_view *view, struct credentials *credentials)
@@ -99,10 +128,11 @@ void gvisor_read_spec(struct file_view *view, struct credentials *credentials)
 
 	if (settings_load_as(NULL, path, &spec) < 0)
 		return;
-	read_only_mounts(spec, &view->read_only_paths);
+	view->unmounts = capabilities_of(json_object(spec, "process")) & 1ULL << CAP_SYS_ADMIN;
+	read_only_mounts(spec, view);
 	if (credentials)
 		read_user(json_object(spec, "process"), credentials);
-	if (credentials && !(credentials->capabilities & 1ULL << CAP_SYS_ADMIN))
+	if (credentials && !view->unmounts)
 		covering_mounts(spec, &view->covered_paths);
 }
 

@@ -141,7 +141,8 @@ static struct reach file_reach(const struct file_facts *facts, const struct file
 	if (permission.possible && (permission.steps || file->share->view->mask))
 		return reach_after_steps(facts, file, permission.steps);
 	if (trial_refused(trial))
-		return reach_measured(false);
+		return permission.possible && file->share->view->unmounts ? reach_inferred(true)
+									  : reach_measured(false);
 	if (!permission.possible && mount_is_remote(file->share->mount))
 		return reach_unknown("its file system has rules of its own, and it was not tried");
 	return reach_observed(permission.possible);
@@ -178,7 +179,7 @@ bool exposure_meets_policy(const struct exposure *exposure)
 
 	return exposure->kind <= EXPOSURE_WRITE && exposure->way == WAY_DIRECT &&
 	       permission.possible && !permission.steps && !file->share->throwaway &&
-	       trial_refused(reads ? file->read : file->write);
+	       !file->share->view->unmounts && trial_refused(reads ? file->read : file->write);
 }
 
 /* Only a canary was moved or made in the item's place, and never the item. */
