@@ -1,19 +1,30 @@
-# A multiboot guest for QEMU's microvm. It says "up" on the serial port, does one load ROUNDS times,
-# and resets the machine. Assemble it with --defsym ROUNDS=N, and the load's name defined.
-	.set	VIRTIO, 0xfeb00e00
+# A guest that says "up" on the serial port, does one load ROUNDS times, and ends. Assemble it with
+# --defsym ROUNDS=N, VIRTIO=ADDRESS and the load's name. It boots by multiboot, or by PVH if that is defined.
+.ifdef PVH
+	.section .note.pvh, "a", @note
+	.long	4, 4, 18
+	.asciz	"Xen"
+	.long	_start
+.endif
+	.text
+	.code32
 	.long	0x1badb002, 0, -0x1badb002
 	.globl	_start
 _start:
 .ifdef DISK
 	mov	VIRTIO, %eax
 	mov	VIRTIO + 8, %eax
-	movl	$4096, VIRTIO + 0x28	# the page size
+	movl	$1, VIRTIO + 0x70	# the device is seen
+	movl	$3, VIRTIO + 0x70	# it has a driver
+	movl	$1, VIRTIO + 0x24
+	movl	$1, VIRTIO + 0x20	# which speaks version 1
+	movl	$11, VIRTIO + 0x70
 	movl	$4, VIRTIO + 0x38	# the queue's length
-	movl	$4096, VIRTIO + 0x3c	# its alignment
-	mov	$queue, %eax
-	shr	$12, %eax
-	mov	%eax, VIRTIO + 0x40
-	movl	$7, VIRTIO + 0x70	# the driver is ready
+	movl	$queue, VIRTIO + 0x80
+	movl	$available, VIRTIO + 0x90
+	movl	$used, VIRTIO + 0xa0
+	movl	$1, VIRTIO + 0x44
+	movl	$15, VIRTIO + 0x70	# the driver is ready
 .endif
 	mov	$0x3f8, %dx
 	mov	$'u', %al
@@ -49,6 +60,14 @@ wait:	cmp	used + 2, %ax
 .endif
 	dec	%edi
 	jnz	again
+.ifdef PVH
+	mov	$0x600, %dx		# Cloud Hypervisor's power switch
+	mov	$0x34, %al
+	out	%al, %dx
+	mov	$0xfe, %al		# Firecracker's reset line
+	out	%al, $0x64
+	hlt
+.endif
 	lidt	request
 	int3
 

@@ -27,16 +27,8 @@ load ../../lib/kvm
 }
 
 @test "QEMU's exits are those that perf counts, reason by reason" {
-	need_program perf
 	make_guest disk 50
-	mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
-	local reason events=()
-	for reason in 0x7b 0x400 0x72; do
-		events+=(-e kvm:kvm_exit --filter "exit_reason == $reason")
-	done
-	sandgauge trace -o "$OUT" -- perf stat -x, -o counts -e kvm:kvm_exit "${events[@]}" -e kvm:kvm_pio -- "${QEMU[@]}"
-	assert_json "$OUT" '.kvm | [([.exits[].count] | add), (("io", "npf", "cpuid") as $name | .exits[] | select(.reason == $name).count),
-		([.devices[] | select(.bus == "pio").count] | add)]' "[$(grep -oE '^[0-9]+' counts | paste -sd,)]"
+	assert_exits_are_perfs "${QEMU[@]}"
 	assert_json "$OUT" '[.kvm.devices[] | select(.name == "virtio-blk" and .count == 50).address]' '["0xfeb00e50"]'
 }
 

@@ -3,12 +3,14 @@
 # runs as it is on a host with KVM.
 
 load ../../lib/common
+load ../../lib/kvm
 load ../../lib/microvm
 load ../../lib/real_vmm
 load ../../lib/real_arrakis
 
 setup() {
 	microvm_setup
+	OUT=run.json
 }
 
 teardown() {
@@ -139,6 +141,51 @@ stack_layers() {
 	rm box
 	"${VMM[@]}" --seccomp-filter profile.bpf </dev/null >serial || fail "$(<serial)"
 	grep '^up' serial
+}
+
+# assert_load_is_named LOAD: a thousand rounds of it are what $VMM's vCPU did most.
+assert_load_is_named() {
+	local -A named=([serial]='"serial port"' [pic]='"interrupt controller, PIC"' [mmio]='"0xe0000000"' [disk]='"virtio-blk"' [cpuid]='"cpuid"')
+	make_pvh_guest "$1" 1000
+	rm -f box
+	assert_exits_are_perfs "${VMM[@]}"
+	assert_json "$OUT" "$(busiest_of_each "$([[ $1 == cpuid ]] && echo exits || echo devices)")" "[[0,${named[$1]},1000]]"
+}
+
+@test "firecracker: the exits of Linux and of five known loads are those that perf counts" {
+	use_firecracker
+	write_guest '/busybox reboot -f'
+	assert_exits_are_perfs "${VMM[@]}"
+	keep counts
+	local name
+	for name in serial pic mmio disk cpuid; do
+		jq -n --arg name $name '{"boot-source": {kernel_image_path: "\($name).elf"},
+			drives: [{drive_id: "disk", path_on_host: "\($name).img", is_root_device: false}]}' >vm.json
+		assert_load_is_named $name
+	done
+}
+
+@test "cloud-hypervisor: the exits of Linux and of four known loads are those that perf counts" {
+	use_cloud_hypervisor
+	write_guest '/busybox poweroff -f'
+	assert_exits_are_perfs "${VMM[@]}"
+	keep counts
+	local name
+	for name in serial pic mmio cpuid; do
+		VMM=("$SANDGAUGE_CLOUD_HYPERVISOR" --kernel "$name.elf" --serial tty --console off)
+		assert_load_is_named $name
+	done
+}
+
+@test "firecracker: twenty unchanged boots of Linux raise no alarm" {
+	use_firecracker
+	write_guest '/busybox reboot -f'
+	local boot
+	for boot in {0..20}; do
+		rm -f box
+		sandgauge trace -o "$boot.json" -- "${VMM[@]}" </dev/null >serial
+		sandgauge diff --fail-on kvm 0.json "$boot.json"
+	done
 }
 
 @test "cloud-hypervisor: attached to" {
