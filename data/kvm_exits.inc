@@ -1,6 +1,7 @@
 /*
  * Why a processor leaves a guest: its maker, its code, and the name that Linux's tracepoint gives.
- * `true` marks the exits that come from the host's timing and paging, whatever the guest does.
+ * `true` marks the exits that come from the host's timing and paging, whatever the guest does. Among them
+ * are the other ways to reset that Linux tries while a VMM is still stopping it.
  */
 { KVM_REASON(PROCESSOR_AMD, 0x0), "read_cr0" },
 { KVM_REASON(PROCESSOR_AMD, 0x2), "read_cr2" },
@@ -76,7 +77,7 @@
 { KVM_REASON(PROCESSOR_AMD, 0x7c), "msr" },
 { KVM_REASON(PROCESSOR_AMD, 0x7d), "task_switch" },
 { KVM_REASON(PROCESSOR_AMD, 0x7e), "ferr_freeze" },
-{ KVM_REASON(PROCESSOR_AMD, 0x7f), "shutdown" },
+{ KVM_REASON(PROCESSOR_AMD, 0x7f), "shutdown", true },
 { KVM_REASON(PROCESSOR_AMD, 0x80), "vmrun" },
 { KVM_REASON(PROCESSOR_AMD, 0x81), "hypercall" },
 { KVM_REASON(PROCESSOR_AMD, 0x82), "vmload" },
@@ -86,7 +87,7 @@
 { KVM_REASON(PROCESSOR_AMD, 0x86), "skinit" },
 { KVM_REASON(PROCESSOR_AMD, 0x87), "rdtscp" },
 { KVM_REASON(PROCESSOR_AMD, 0x88), "icebp" },
-{ KVM_REASON(PROCESSOR_AMD, 0x89), "wbinvd" },
+{ KVM_REASON(PROCESSOR_AMD, 0x89), "wbinvd", true },
 { KVM_REASON(PROCESSOR_AMD, 0x8a), "monitor" },
 { KVM_REASON(PROCESSOR_AMD, 0x8b), "mwait" },
 { KVM_REASON(PROCESSOR_AMD, 0x8d), "xsetbv" },
@@ -104,7 +105,7 @@
 { KVM_REASON(PROCESSOR_AMD, 0xffff), "invalid_guest_state" },
 { KVM_REASON(PROCESSOR_INTEL, 0x0), "EXCEPTION_NMI", true },
 { KVM_REASON(PROCESSOR_INTEL, 0x1), "EXTERNAL_INTERRUPT", true },
-{ KVM_REASON(PROCESSOR_INTEL, 0x2), "TRIPLE_FAULT" },
+{ KVM_REASON(PROCESSOR_INTEL, 0x2), "TRIPLE_FAULT", true },
 { KVM_REASON(PROCESSOR_INTEL, 0x3), "INIT_SIGNAL", true },
 { KVM_REASON(PROCESSOR_INTEL, 0x4), "SIPI_SIGNAL" },
 { KVM_REASON(PROCESSOR_INTEL, 0x7), "INTERRUPT_WINDOW", true },
@@ -149,7 +150,7 @@
 { KVM_REASON(PROCESSOR_INTEL, 0x33), "RDTSCP" },
 { KVM_REASON(PROCESSOR_INTEL, 0x34), "PREEMPTION_TIMER", true },
 { KVM_REASON(PROCESSOR_INTEL, 0x35), "INVVPID" },
-{ KVM_REASON(PROCESSOR_INTEL, 0x36), "WBINVD" },
+{ KVM_REASON(PROCESSOR_INTEL, 0x36), "WBINVD", true },
 { KVM_REASON(PROCESSOR_INTEL, 0x37), "XSETBV" },
 { KVM_REASON(PROCESSOR_INTEL, 0x38), "APIC_WRITE" },
 { KVM_REASON(PROCESSOR_INTEL, 0x39), "RDRAND" },
