@@ -130,10 +130,14 @@ static void add_layer(struct setup_facts *facts, const struct share *overlay, co
 					.options = holder->options,
 					.no_devices = overlay->mount->no_devices },
 		       &files->host, &facts->scope);
-	if (view->shares.count && share_is_hosts(view->shares.items))
-		*vec_push(&files->views) = view;
-	else
-		file_view_free(view);
+	if (!view->shares.count || !share_is_hosts(view->shares.items))
+		return file_view_free(view);
+	*vec_push(&files->views) = view;
+	/* The kernel copies up with the rights of whoever mounted it. */
+	if (!view->read_only && view->shares.items->kind != SHARE_WORKSPACE)
+		search_omit(
+			&files->search, TOPIC_WRITES, view->shares.items->host,
+			"what the guest changes in a lower layer is copied into it, whatever its mode");
 }
 
 static void read_overlay(struct collector *collector, const struct share *overlay)

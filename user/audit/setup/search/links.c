@@ -22,10 +22,22 @@ static int compare_links(const void *left_item, const void *right_item)
 		       ?: compare_values(left->device, right->device);
 }
 
-static bool has_known_name(const struct searcher *searcher, const struct stat *status)
+static void expose_at(struct searcher *searcher, struct exposure exposure, struct share *share,
+		      const char *path)
+{
+	exposure.file = inspect_file(searcher, share, path);
+	if (!exposure.file || streq(exposure.file->host, exposure.item))
+		return;
+	if (exposure.kind == EXPOSURE_SECRET)
+		add_exposure(searcher, exposure, USE_READ);
+	else if (may_write_in(searcher, exposure.file->share))
+		add_exposure(searcher, exposure, USE_WRITE);
+}
+
+bool may_link_to_secret(const struct searcher *searcher, const struct file *place)
 {
 	vec_each(name, &searcher->linked_names)
-		if (name->inode == status->st_ino && name->device == status->st_dev)
+		if (name->exposure.kind == EXPOSURE_SECRET && name->device == place->is.stat.st_dev)
 			return true;
 	return false;
 }
@@ -36,7 +48,11 @@ void add_link(struct searcher *searcher, struct share *share, const char *path,
 	struct link wanted = { status->st_dev, status->st_ino, status->st_nlink };
 	struct link **found = tfind(&wanted, &searcher->link_tree, compare_links), *link;
 
-	if (!found && searcher->links.count >= LINK_LIMIT && !has_known_name(searcher, status)) {
+	/* By each name, since Landlock may close one and leave another open. */
+	vec_each(name, &searcher->linked_names)
+		if (name->inode == status->st_ino && name->device == status->st_dev)
+			expose_at(searcher, name->exposure, share, path);
+	if (!found && searcher->links.count >= LINK_LIMIT) {
 		searcher->links_were_dropped = true;
 		return;
 	}
@@ -57,15 +73,9 @@ static void expose_known(struct searcher *searcher, const struct named_inode *na
 {
 	struct link **found = tfind(&(struct link){ name->device, name->inode },
 				    &searcher->link_tree, compare_links);
-	struct exposure exposure = name->exposure;
 
-	exposure.file = found ? inspect_file(searcher, (*found)->share, (*found)->path) : NULL;
-	if (!exposure.file || streq(exposure.file->host, exposure.item))
-		return;
-	if (exposure.kind == EXPOSURE_SECRET)
-		add_exposure(searcher, exposure, USE_READ);
-	else if (may_write_in(searcher, exposure.file->share))
-		add_exposure(searcher, exposure, USE_WRITE);
+	if (found)
+		expose_at(searcher, name->exposure, (*found)->share, (*found)->path);
 }
 
 /* A store of packages is linked in by the thousand, so its directory stands for all. */

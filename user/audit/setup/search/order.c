@@ -188,6 +188,14 @@ static void omit_rest_of_host(struct searcher *searcher, const struct share *sha
 			->by_design = true;
 }
 
+/* A rule for the whole host, or a share of it, already leaves secrets unknown. */
+static unsigned int goals_without_names(const struct searcher *searcher, const struct file *top)
+{
+	return WALK_SAMPLES |
+	       (!streq(top->host, "/") && may_link_to_secret(searcher, top) ? WALK_LINKS_TO_SECRETS
+									    : 0);
+}
+
 /* The system's programs are no secret, and matter only where the guest may change some of them. */
 static void search_share(struct searcher *searcher, struct share *share)
 {
@@ -198,7 +206,8 @@ static void search_share(struct searcher *searcher, struct share *share)
 		return;
 	if (share == share->top && is_whole_host(share))
 		omit_rest_of_host(searcher, share);
-	walk_from(searcher, top, has_names ? WALK_NAMES | WALK_SAMPLES : WALK_SAMPLES);
+	walk_from(searcher, top,
+		  has_names ? WALK_NAMES | WALK_SAMPLES : goals_without_names(searcher, top));
 }
 
 /* Landlock can close a share and open a place deep inside it. */
@@ -216,7 +225,7 @@ static void search_rule(struct searcher *searcher, const struct file_view *view,
 				  !scope_is_system(scope, file->host) &&
 				  !path_below(file->host, scope->home)
 			  ? WALK_NAMES | WALK_SAMPLES
-			  : WALK_SAMPLES);
+			  : goals_without_names(searcher, file));
 }
 
 /* What an engine keeps for the sandbox may hold secrets, and a neighbour's socket. */

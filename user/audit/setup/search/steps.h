@@ -45,6 +45,8 @@ void find_kernel_files(struct searcher *searcher, struct share *share);
 void find_node_directory(struct searcher *searcher);
 
 /* links.c: files with a second name. `counts` is false where a name may be met twice. */
+/* Whether a secret with a second name lies on its file system. */
+bool may_link_to_secret(const struct searcher *searcher, const struct file *place);
 void add_link(struct searcher *searcher, struct share *share, const char *path,
 	      const struct stat *status, bool counts);
 void expose_links(struct searcher *searcher, bool all_were_counted);
@@ -67,6 +69,7 @@ enum walk_goal {
 	WALK_SAMPLES = 1 << 1,
 	WALK_LINKS = 1 << 2,
 	WALK_COUNTS_LINKS = 1 << 3,
+	WALK_LINKS_TO_SECRETS = 1 << 4, /* which WALK_NAMES finds too */
 };
 
 /* False, with an omission, if a limit cut it short. */

@@ -301,7 +301,7 @@ static bool is_walked_apart(const struct walk *walk, const struct directory *dir
 	if (!share_is_hosts(directory->share) || walk->goals & WALK_LINKS)
 		return false;
 	return string_list_has(&scope->workspaces, host) ||
-	       (!(walk->goals & WALK_NAMES) &&
+	       (!(walk->goals & (WALK_NAMES | WALK_LINKS_TO_SECRETS)) &&
 		(is_public_directory(host) || !samples_for(walk, directory)));
 }
 
@@ -375,6 +375,8 @@ static unsigned int topics_left_out(const struct walk *walk, const struct file *
 	unsigned int topics = (links || samples & SAMPLE_READ ? TOPIC_READS : 0) |
 			      ((links && writes) || samples & ~SAMPLE_READ ? TOPIC_WRITES : 0);
 
+	if (walk->goals & WALK_LINKS_TO_SECRETS)
+		topics |= TOPIC_SECRETS;
 	if (walk->goals & WALK_NAMES)
 		topics |= TOPIC_SECRETS | TOPIC_SOCKETS |
 			  (start->share->mount->no_devices ? 0 : TOPIC_DEVICES) |
