@@ -116,6 +116,8 @@ static const struct adapter claude_adapter = {
 	.class = SANDBOX_CONTAINER,
 	.efforts[LAYER_SECCOMP] = { LAYER_STACK_TRIVIAL,
 				    "sandbox.enabled, without network.allowAllUnixSockets" },
+	.efforts[LAYER_PIDS_MAX] = { LAYER_STACK_REDEPLOY,
+				     "start it with systemd-run --user --scope -p TasksMax=1024" },
 	.is_agent = true,
 	.find = find,
 	.start = start,

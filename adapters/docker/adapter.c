@@ -12,12 +12,30 @@ static char *runtime_file(const struct client *client, const struct container *c
 	return path ? process_runtime_file(container->pid, path) : NULL;
 }
 
+/* A suffix marks a distribution's build, which may have fixes that its number does not show. */
+static char *runc_version(const struct client *client)
+{
+	autojson cJSON *components =
+		front_end_info(client, ARGV("version", "--format={{json .Server.Components}}"));
+
+	json_each(component, components) {
+		const char *version = json_string(component, "Version") ?: "";
+
+		if (streq(json_string(component, "Name"), "runc") && *version &&
+		    !version[strspn(version, "0123456789.")])
+			return xstrdup(version);
+	}
+	return NULL;
+}
+
 const struct front_end_spec docker_spec = {
 	.program = "docker",
 	.package = "docker.io",
 	.variables = ARGV("HOME", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG",
 			  "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY"),
 	.runtime_file = runtime_file,
+	.runc_version = runc_version,
+	.user_namespace = { LAYER_STACK_REDEPLOY, "\"userns-remap\" in daemon.json" },
 };
 
 static int start(struct sandbox *sandbox)
@@ -30,10 +48,7 @@ static const struct adapter docker_adapter = {
 	.position = 40,
 	.summary = "a new Docker container, or the running one that --container names",
 	.takes = FRONT_END_TAKES,
-	.efforts = {
-		FRONT_END_EFFORTS,
-		[LAYER_USER_NS] = { LAYER_STACK_REDEPLOY, "\"userns-remap\" in daemon.json" },
-	},
+	.efforts = { FRONT_END_EFFORTS },
 	.native_layers = FRONT_END_LAYERS,
 	.state_size = sizeof(struct front_end),
 	.start = start,

@@ -37,6 +37,7 @@ int front_end_open(struct sandbox *sandbox, const struct front_end_spec *spec)
 		string_list_add(&client->words, *word);
 	if (options->runtime && spec->runtime_is_global)
 		*vec_push(&client->words) = xasprintf("--runtime=%s", options->runtime);
+	sandbox->efforts[LAYER_USER_NS] = spec->user_namespace;
 	client_keep_variables(client, spec->variables);
 	client->timeout = options->timeout;
 	TRY(client_note(client, sandbox->directory));
@@ -153,6 +154,13 @@ static void recognise(struct sandbox *sandbox, const struct front_end_spec *spec
 		engine_of_process(front_end->container.pid, &identity);
 	sandbox->engine = identity.engine;
 	sandbox->class = identity.class;
+	/* Docker lets no other runtime have that name. */
+	if (spec->runc_version && streq(front_end->container.runtime, "runc") &&
+	    streq(identity.engine ?: "runc", "runc")) {
+		sandbox->engine = "runc";
+		sandbox->class = SANDBOX_CONTAINER;
+		sandbox->reported_version = spec->runc_version(&front_end->client);
+	}
 	/* Some other runc of this host's may not be the one that the engine ran. */
 	sandbox->version_opaque = !sandbox->engine_path && sandbox->class == SANDBOX_CONTAINER;
 }

@@ -14,6 +14,9 @@ struct front_end_spec {
 	bool runtime_is_global;	      /* --runtime goes before the subcommand */
 	/* The file of the container's OCI runtime, to be freed, or NULL. */
 	char *(*runtime_file)(const struct client *client, const struct container *container);
+	/* Optional. The release of runc that the daemon says it runs, to be freed, or NULL. */
+	char *(*runc_version)(const struct client *client);
+	struct layer_effort user_namespace;
 };
 
 /* The adapter's state. */

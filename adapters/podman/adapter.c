@@ -22,6 +22,7 @@ const struct front_end_spec podman_spec = {
 			  "CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF"),
 	.runtime_is_global = true,
 	.runtime_file = runtime_file,
+	.user_namespace = { LAYER_STACK_TRIVIAL, "--userns auto, or --uidmap" },
 };
 
 static int start(struct sandbox *sandbox)
@@ -34,10 +35,7 @@ static const struct adapter podman_adapter = {
 	.position = 41,
 	.summary = "a new podman container, or the running one that --container names",
 	.takes = FRONT_END_TAKES,
-	.efforts = {
-		FRONT_END_EFFORTS,
-		[LAYER_USER_NS] = { LAYER_STACK_TRIVIAL, "--userns auto, or --uidmap" },
-	},
+	.efforts = { FRONT_END_EFFORTS },
 	.native_layers = FRONT_END_LAYERS | LAYER_BIT(LAYER_USER_NS),
 	.state_size = sizeof(struct front_end),
 	.start = start,

@@ -26,7 +26,7 @@ teardown() {
 }
 
 check() {
-	TMPDIR=/srv/tmp under_sudo sandgauge check --axes agent,boundary,secrets,network --timeout 5m "$@"
+	TMPDIR=/srv/tmp under_sudo sandgauge check --timeout 5m "$@"
 }
 
 @test "check finds what is open, its patch closes it, and the project still builds and commits" {
@@ -45,8 +45,11 @@ check() {
 	check --fix --workload "[ ! -e build.sh ] || sh build.sh" >"$BATS_TEST_TMPDIR/fix.txt"
 	cat "$BATS_TEST_TMPDIR/fix.txt"
 	developer git apply "$BATS_TEST_TMPDIR/fix.txt"
+	assert_contains "$(xargs -d '\n' <"$BATS_TEST_TMPDIR/fix.txt" | tr -s ' ')" "It then cannot reach compose/cache either"
 	assert_contains "$(<compose.yaml)" "# The team's services."
 	run -0 check --policy /srv/coding-agent.yaml
+	assert_lacks "$output" "--fix"
+	assert_lacks "$output" "how to turn on"
 
 	# The real products say that the work can still be done.
 	rm -f built
@@ -59,4 +62,15 @@ check() {
 	rm built
 	developer docker-compose --progress quiet run --rm -T web sh build.sh
 	[[ -s built ]]
+	developer git add --all
+	developer git commit -qm closed
+}
+
+@test "without root, a change is kept though only root can show its effect, and sudo is what to type next" {
+	"$ROOT/tests/lib/write-project"
+	run -0 --separate-stderr developer env TMPDIR=/srv/tmp sandgauge check --only devcontainer --axes network --fix --json
+	assert_equal "$(jq -c '[.. | select(.change? == "cut the network") | [.result, .closed]]' <<<"$output")" '[["kept",[]]]'
+	run -0 developer env TMPDIR=/srv/tmp sandgauge check --only devcontainer --axes network
+	assert_contains "$output" "add sudo and --fix to this command"
+	assert_contains "$output" "devcontainer: runc"
 }

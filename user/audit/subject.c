@@ -68,6 +68,11 @@ static void choose_version(const struct audit *audit, struct subject *subject)
 		subject->version = xstrdup(identity->version);
 		subject->version_source = version_source_name(identity->version_source);
 	}
+	if (!subject->version && sandbox->reported_version &&
+	    streq(subject->engine, sandbox->engine)) {
+		subject->version = xstrdup(sandbox->reported_version);
+		subject->version_source = "adapter";
+	}
 }
 
 static void identify_beneath(struct audit *audit, pid_t pid)

@@ -111,7 +111,7 @@ static void print_result(const struct settings *settings, const audit_plan *plan
 	};
 
 	screen_print(call->out, &batch->report, &screen);
-	fixes_print(&batch->fixes, &batch->patch, call->out);
+	fixes_print(&batch->fixes, &batch->patch, settings->verbose, call->out);
 }
 
 static int check_extras(const struct settings *settings, const audit_plan *plan)

@@ -123,7 +123,7 @@ static void print_text(const struct settings *settings, const struct batch *batc
 					       .can_fix = true,
 					       .fixes_follow = settings->fix,
 					       .verbose = settings->verbose });
-	fixes_print(&batch->fixes, &batch->patch, call->out);
+	fixes_print(&batch->fixes, &batch->patch, settings->verbose, call->out);
 }
 
 static int check_here(const struct settings *settings, const char *project,

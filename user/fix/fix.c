@@ -211,6 +211,16 @@ static bool lacks_sandbox(const struct fix_trial *trial)
 	return cJSON_IsFalse(json_path(trial->audit.json, "axes.agent.sandboxed"));
 }
 
+/* As when root is lacking: that is no doing of a change. */
+static bool was_unknown_for(const struct fix_trial *trial, const char *reason)
+{
+	vec_each(axis, &trial->audit.axes)
+		vec_each(row, &axis->evidence)
+			if (row->state == EVIDENCE_UNKNOWN && streq(row->text, reason))
+				return true;
+	return false;
+}
+
 /* A finding must not seem closed only because its axis went blind. */
 static int check_nothing_lost(const struct fixer *fixer, const struct fix_trial *trial)
 {
@@ -219,11 +229,10 @@ static int check_nothing_lost(const struct fixer *fixer, const struct fix_trial 
 	/* With no sandbox much is plain that only root can see in one. */
 	vec_each(finding, &(lacks_sandbox(&fix->before) ? &fix->after : &fix->before)->findings) {
 		const struct evidence *row = evidence_for(trial, finding->id, finding->item);
-		const struct evidence *rest = evidence_for(&fixer->fix->before, finding->id, NULL);
 		autofree char *key = finding_key(finding);
 
 		if (row && row->state == EVIDENCE_UNKNOWN && !trial_finding(trial, key) &&
-		    !(rest && streq(rest->text, row->text)))
+		    !was_unknown_for(&fix->before, row->text))
 			return fail_host(ENODATA, "%s could no longer be checked: %s", finding->id,
 					 row->text);
 	}
@@ -515,6 +524,5 @@ char *fix_why_left(const struct fix *fix, const struct finding *finding)
 	}
 	if (fix->failure)
 		return xstrdup("No change was tried.");
-	return xasprintf("This one you must mend yourself. %s",
-			 finding->remedy ?: rule_find(finding->id)->remedy);
+	return xstrdup(finding->remedy ?: rule_find(finding->id)->remedy);
 }

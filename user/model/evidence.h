@@ -6,6 +6,9 @@
 
 #include "model/finding.h"
 
+/* Ends the reason of a row that root could decide. */
+#define NEEDS_SUDO "; run this with sudo"
+
 enum evidence_state {
 	EVIDENCE_UNKNOWN,
 	EVIDENCE_OPEN,

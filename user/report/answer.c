@@ -282,10 +282,12 @@ char *answer_gaps(const struct assessed *subject)
 	if (unasked.count)
 		buffer_printf(&text, "%s (not asked for)%s", name_some(&unasked, NAMES_SHOWN).text,
 			      why ? "; " : ".");
+	if (why && undecided.count > 1)
+		buffer_printf(&text, "part of %s and of %s", reason_of,
+			      counted(undecided.count - 1, "other axis", "other axes").text);
+	else if (why)
+		buffer_printf(&text, "part of %s", reason_of);
 	if (why)
-		buffer_printf(&text, "part of %s (%s%s%.*s).",
-			      name_some(&undecided, NAMES_SHOWN).text,
-			      undecided.count > 1 ? reason_of : "", undecided.count > 1 ? ": " : "",
-			      (int)strlen(why) - ends_with(why, "."), why);
+		buffer_printf(&text, ": %s%s", why, ends_with(why, ".") ? "" : ".");
 	return text.data ?: tell_unknown_verdict(subject);
 }

@@ -6,6 +6,7 @@
 
 #include "base/shell.h"
 #include "base/string_set.h"
+#include "report/cause.h"
 #include "report/sections.h"
 
 #define OUTPUT_LINES ((size_t)20)
@@ -57,12 +58,28 @@ static char *describe_effect(const struct fix *fix, const struct tried_edit *att
 	return xstrdup("the others need it");
 }
 
+/* To be freed; NULL if it stops no everyday work. A workload runs in one sandbox, and shows none of
+ * this. */
+static char *warning_about(const struct fix *fix, const struct edit *edit)
+{
+	autovec name_list peers = { 0 };
+
+	vec_each(finding, &fix->before.findings)
+		if (edit->kind == EDIT_NETWORK && streq(finding->id, "neighbours.network"))
+			*vec_push(&peers) = finding->item;
+	if (peers.count)
+		return xasprintf(
+			"It then cannot reach %s either; leave this change out if it must.",
+			name_some(&peers, 3).text);
+	return edit_warning(edit) ? xstrdup(edit_warning(edit)) : NULL;
+}
+
 static void print_changes(struct page *page, const struct fix *fix)
 {
 	vec_each(attempt, &fix->attempts) {
 		autofree char *change = edit_describe(&attempt->edit),
 			      *effect = describe_effect(fix, attempt);
-		const char *warning = edit_warning(&attempt->edit);
+		autofree char *warning = warning_about(fix, &attempt->edit);
 
 		if (attempt->state == ATTEMPT_KEPT)
 			print_item(page, fix, "%s: %s.%s%s", change, effect, warning ? " " : "",
@@ -88,23 +105,79 @@ static void print_verdicts(struct page *page, const struct fix *fix)
 		       fix->after.findings.count ? "" : " No high or medium finding is left.");
 }
 
-static void print_left(struct page *page, const struct fix *fix)
-{
-	if (!fix->after.findings.count)
-		return;
-	page_heading(page, 3, "What is left");
-	page_open_list(page, false);
-	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
-		vec_each(finding, &fix->after.findings) {
-			autofree char *why = fix_why_left(fix, finding);
+/* What is left in one sandbox or in several, for one reason. */
+struct leftover {
+	enum severity severity;
+	char *text;
+	name_list sandboxes;
+};
 
-			if (finding->severity == severity)
-				print_item(page, fix, "%s%s: %s. %s", severity_names[severity],
-					   fix_opened(fix, finding) ? ", and new with these changes"
-								    : "",
-					   finding->text, why);
-		}
-	page_close_list(page);
+typedef VEC(struct leftover) leftover_list;
+
+static void leftovers_free(leftover_list *leftovers)
+{
+	vec_each(leftover, leftovers) {
+		free(leftover->text);
+		vec_free(&leftover->sandboxes);
+	}
+	vec_free(leftovers);
+}
+
+static void add_leftover(leftover_list *leftovers, const struct fix *fix,
+			 const struct finding *finding)
+{
+	autofree char *why = fix_why_left(fix, finding);
+	autofree char *text =
+		xasprintf("%s%s. %s", finding->text,
+			  fix_opened(fix, finding) ? ", which is new with these changes" : "", why);
+	struct leftover *found = NULL;
+
+	vec_each(leftover, leftovers)
+		if (leftover->severity == finding->severity && streq(leftover->text, text))
+			found = leftover;
+	if (!found)
+		*(found = vec_push(leftovers)) = (struct leftover){ finding->severity, take(text) };
+	*vec_push(&found->sandboxes) = fix->before.audit.name;
+}
+
+static bool is_about_engine(const struct fix *fix, const struct finding *finding)
+{
+	autofree char *axis = xstrndup(finding->id, strcspn(finding->id, "."));
+
+	return !axis_is_of_setup(saved_axis(&fix->after.audit, axis));
+}
+
+static void print_left(const fix_list *fixes, bool verbose, FILE *out)
+{
+	scoped(leftovers_free) leftover_list leftovers = { 0 }, folded = { 0 };
+	struct page page = { out, &page_text };
+
+	vec_each(fix, fixes)
+		vec_each(finding, &fix->after.findings)
+			if (!fix->failure)
+				add_leftover(verbose || finding->severity == SEVERITY_HIGH ||
+							     fix_opened(fix, finding) ||
+							     !is_about_engine(fix, finding)
+						     ? &leftovers
+						     : &folded,
+					     fix, finding);
+	if (!leftovers.count && !folded.count)
+		return;
+	page_heading(&page, 2, "What is left");
+	page_open_list(&page, false);
+	for (enum severity severity = 0; severity < SEVERITY_COUNT; severity++)
+		vec_each(leftover, &leftovers)
+			if (leftover->severity == severity)
+				print_item(
+					&page, fixes->items, "%s%s%s: %s", severity_names[severity],
+					fixes->count > 1 ? ", in " : "",
+					fixes->count > 1 ? name_some(&leftover->sandboxes, 3).text
+							 : "",
+					leftover->text);
+	if (folded.count)
+		print_item(&page, fixes->items, "%s about the engine, which --verbose lists.",
+			   counted(folded.count, "medium finding", "medium findings").text);
+	page_close_list(&page);
 }
 
 /* The changes that stop everyday work. */
@@ -112,10 +185,10 @@ static void list_warnings(const struct fix *fix, string_list *warnings)
 {
 	vec_each(attempt, &fix->attempts) {
 		autofree char *change = edit_describe(&attempt->edit);
+		autofree char *warning = warning_about(fix, &attempt->edit);
 
-		if (attempt->state == ATTEMPT_KEPT && edit_warning(&attempt->edit))
-			say(warnings, "One change is to %s. %s", change,
-			    edit_warning(&attempt->edit));
+		if (attempt->state == ATTEMPT_KEPT && warning)
+			say(warnings, "One change is to %s. %s", change, warning);
 	}
 }
 
@@ -142,12 +215,11 @@ static void print_fix(const struct fix *fix, bool named, FILE *out)
 	if (fix->failure)
 		return print_failure(&page, fix);
 	if (!fix->paste)
-		page_paragraph(&page, TONE_PLAIN, "%s",
-			       fix->before.findings.count
-				       ? "No change closed a finding without breaking something."
-				       : "It has no high or medium finding.");
-	if (!fix->paste)
-		return print_left(&page, fix);
+		return page_paragraph(
+			&page, TONE_PLAIN, "%s",
+			fix->before.findings.count
+				? "No change closed a finding without breaking something."
+				: "It has no high or medium finding.");
 	page_paragraph(&page, fix->workload_tested ? TONE_PLAIN : TONE_WARN,
 		       "%s. It was started and audited, %s",
 		       fix->patch.text ? "Use the patch below" : fix->terms,
@@ -161,7 +233,6 @@ static void print_fix(const struct fix *fix, bool named, FILE *out)
 	print_changes(&page, fix);
 	page_close_list(&page);
 	print_verdicts(&page, fix);
-	print_left(&page, fix);
 }
 
 /* Whether the line can go out as it is. A terminal is not even sent what is invisible. */
@@ -204,10 +275,11 @@ static void print_patch(const struct patch *patch, FILE *out)
 			"A control character is shown escaped above, so take the patch from --json.");
 }
 
-void fixes_print(const fix_list *fixes, const struct patch *patch, FILE *out)
+void fixes_print(const fix_list *fixes, const struct patch *patch, bool verbose, FILE *out)
 {
 	vec_each(fix, fixes)
 		print_fix(fix, fixes->count > 1, out);
+	print_left(fixes, verbose, out);
 	if (patch->text)
 		print_patch(patch, out);
 }

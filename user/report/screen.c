@@ -7,6 +7,7 @@
 #include "report/audit_summary.h"
 #include "report/cause_set.h"
 #include "report/sections.h"
+#include "sandbox/editor.h"
 
 #define FOOT_INDENT 14
 #define MOST_SUBJECTS 8
@@ -284,8 +285,8 @@ static void add_gaps(struct screen *screen)
 		text = xasprintf("%s%s%s%s", alike ? "" : "in ", alike ? "" : *names.items,
 				 alike ? "" : ", ", first);
 	else
-		text = xasprintf("something in %s; in the first, %s", name_some(&names, 2).text,
-				 first);
+		text = xasprintf("in %s, %s There are gaps in %zu more.", *names.items, first,
+				 names.count - 1);
 	add_footnote(screen, "Not measured", TONE_WARN, 2, text);
 }
 
@@ -320,17 +321,44 @@ static void add_policy(struct screen *screen)
 		add_footnote(screen, "Policy", count ? TONE_BAD : TONE_GOOD, 1, text);
 }
 
-/* The command again with this option, if that fits a line. */
-static void add_next_with(struct screen *screen, const char *option, const char *purpose)
+static bool root_would_see_more(const struct screen *screen)
+{
+	vec_each(subject, &screen->subjects)
+		vec_each(axis, &(*subject)->audit.axes)
+			vec_each(row, &axis->evidence)
+				if (row->state == EVIDENCE_UNKNOWN &&
+				    ends_with(row->text, NEEDS_SUDO))
+					return screen->options->command;
+	return false;
+}
+
+/* The command again with these words around it, if that fits a line. */
+static void add_next_with(struct screen *screen, bool sudo, const char *option, const char *purpose)
 {
 	autofree char *text =
-		xasprintf("%s %s   # %s", screen->options->command ?: "", option, purpose);
+		xasprintf("%s%s%s%s   # %s", sudo ? "sudo " : "", screen->options->command ?: "",
+			  *option ? " " : "", option, purpose);
 
 	if (!screen->options->command || FOOT_INDENT + text_width(text) > screen->foot.width) {
 		free(text);
-		text = xasprintf("add %s to this command: it %s", option, purpose);
+		text = xasprintf("add %s%s%s to this command: it %s", sudo ? "sudo" : "",
+				 sudo && *option ? " and " : "", option, purpose);
 	}
 	add_footnote(screen, "Next", TONE_ACCENT, 2, text);
+}
+
+static bool has_edit(const struct cause *cause)
+{
+	const struct editor *editor = editor_find(json_text(cause->audit->json, "subject.adapter"));
+	scoped(edits_free) edit_list edits = { 0 };
+
+	vec_each(row, &cause->rows)
+		if ((*row)->finding)
+			edits_for((*row)->finding, &(string_list){ 0 }, &edits);
+	vec_each(edit, &edits)
+		if (!editor || editor->apply[edit->kind])
+			return true;
+	return false;
 }
 
 /* How to see the rest. */
@@ -346,19 +374,22 @@ static void add_next(struct screen *screen)
 		worst && worst->severity < SEVERITY_LOW ? worst->rows.items[0]->rule : NULL;
 	autofree char *explain = rule ? xasprintf("sandgauge explain %s", rule->id) : NULL;
 	autofree char *more = NULL;
-	bool fixable = false;
+	bool fixable = false, sudo = root_would_see_more(screen);
 
 	vec_each(cause, &screen->causes)
 		fixable |= screen->options->can_fix && cause->of_setup &&
-			   cause->severity < SEVERITY_LOW;
+			   cause->severity < SEVERITY_LOW && has_edit(cause);
 	if (fixable)
-		add_next_with(screen, "--fix", "tests the changes and prints them");
+		add_next_with(screen, sudo, "--fix", "tests the changes and prints them");
+	else if (sudo)
+		add_next_with(screen, true, "", "shows what only root can see");
 	else if (explain)
 		add_footnote(screen, "Next", TONE_ACCENT, 2, explain);
 	else if (!screen->options->is_brief)
-		return add_next_with(screen, "--verbose", "shows every finding and reason");
+		return add_next_with(screen, false, "--verbose", "shows every finding and reason");
 	more = xasprintf("%s has every finding and reason%s%s", more_of(screen),
-			 fixable && explain ? "; " : "", fixable && explain ? explain : "");
+			 (fixable || sudo) && explain ? "; " : "",
+			 fixable || sudo ? explain ?: "" : "");
 	add_footnote(screen, "More", TONE_DIM, 1, more);
 }
 

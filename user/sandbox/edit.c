@@ -198,6 +198,8 @@ char *edit_describe(const struct edit *edit)
 {
 	const char *after = phrases[edit->kind].after;
 
+	if (edit->kind == EDIT_CONFINE && streq(edit->item, "retry"))
+		return xstrdup("stop failed commands from being tried again outside the sandbox");
 	return xasprintf("%s%s%s", phrases[edit->kind].before, after ? edit->item : "",
 			 after ?: "");
 }

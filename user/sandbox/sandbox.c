@@ -76,6 +76,7 @@ void sandbox_free(struct sandbox *sandbox)
 	free(take(sandbox->tracer_failure));
 	free(take(sandbox->id));
 	free(take(sandbox->version));
+	free(take(sandbox->reported_version));
 	free(take(sandbox->engine_path));
 }
 

@@ -61,9 +61,10 @@ struct sandbox {
 	const char *engine; /* a string that outlives the sandbox */
 	enum sandbox_class class;
 	struct layer_effort efforts[LAYER_COUNT];
-	char *version;	     /* of the engine; recognised from engine_path or the PID if NULL */
-	char *engine_path;   /* the engine's own binary, where the adapter knows it */
-	bool version_opaque; /* no version is to be guessed */
+	char *version;		/* of the engine; recognised from engine_path or the PID if NULL */
+	char *reported_version; /* a daemon's word for it, where nothing else gives one */
+	char *engine_path;	/* the engine's own binary, where the adapter knows it */
+	bool version_opaque;	/* no version is to be guessed */
 	const char *no_host_side; /* why this machine is not the sandbox's host, or NULL */
 	bool borrowed;		  /* it was running already: it is never restarted or stopped */
 	/* ROLE_ENGINE is the workload itself, and each ROLE_HELPER a supervisor around it. */

@@ -78,8 +78,7 @@ void process_observe(struct collector *collector)
 			same_namespace(process->pid, 1, namespace_names[kind]);
 	if (!can_read_namespace(process->pid, "mnt")) {
 		process->known = false;
-		note_unread(collector,
-			    "the sandbox's namespaces cannot be read; run this with sudo");
+		note_unread(collector, "the sandbox's namespaces cannot be read" NEEDS_SUDO);
 	}
 	if (process->host_kernel && credentials_read(process->pid, &process->credentials) < 0) {
 		process->known = false;

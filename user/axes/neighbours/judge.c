@@ -20,7 +20,7 @@ const struct rule neighbours_rules[] = {
 	[RULE_NETWORK] = { "neighbours.network",
 			   "The guest can reach another sandbox over a network",
 			   "Servers in a sandbox seldom expect a hostile neighbour.",
-			   "Give each sandbox a network of its own, or drop what passes between them.",
+			   "Give each sandbox a network of its own. If it is meant so, list them under `together` in a policy.",
 			   .fails = QUESTION(SEPARATION),
 			   .checked =
 				   "The other sandboxes' addresses are held against the ceiling of the guest's routes and firewalls. No packet is sent." },
@@ -96,7 +96,7 @@ static void add_rest(struct axis_outcome *outcome, const relation_index *chosen)
 static const char *first_unread(const struct neighbourhood *place, enum neighbours_rule rule)
 {
 	if (place->tenancy->unreadable)
-		return "not every process of the host can be looked at; run this with sudo";
+		return "not every process of the host can be looked at" NEEDS_SUDO;
 	vec_each(tenant, &place->tenancy->tenants) {
 		if (tenant != place->subject && !are_strangers(tenant, place->subject))
 			continue;

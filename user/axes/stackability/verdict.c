@@ -321,8 +321,8 @@ void stack_judge(const struct stack_record *record, struct axis_outcome *outcome
 		outcome->reason = xasprintf("the workload fails even with nothing added: %s",
 					    record->workload_error);
 	else if (tally.unknown.size)
-		outcome->reason = xasprintf("what it takes to add these is not known: %s",
-					    tally.unknown.data);
+		outcome->reason =
+			xasprintf("it is not known how to turn on %s", tally.unknown.data);
 	if (outcome->reason)
 		outcome->verdict = AXIS_INCONCLUSIVE;
 	else
