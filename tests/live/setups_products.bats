@@ -35,3 +35,11 @@ load ../lib/setups_file
 	"$ROOT/tools/fetch-agent-sandboxes" >/dev/null || unavailable "the coding agents cannot be fetched"
 	in_made_up_host check
 }
+
+# bats test_tags=slow
+@test "the first screen of each adapter" {
+	fetch_project_tools
+	need_program bwrap socat rg firejail systemd-nspawn lxc-start
+	"$ROOT/tools/fetch-agent-sandboxes" >/dev/null || unavailable "the coding agents cannot be fetched"
+	in_made_up_host screens
+}

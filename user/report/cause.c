@@ -187,6 +187,7 @@ static char *tell_share(const struct saved_audit *audit, const struct cause *cau
 static char *tell(const struct saved_audit *audit, const struct cause *cause)
 {
 	const struct evidence *first = *cause->rows.items;
+	scoped(string_list_free) string_list sentences = { 0 };
 	autovec name_list texts = { 0 };
 	autofree char *items = NULL;
 
@@ -199,12 +200,14 @@ static char *tell(const struct saved_audit *audit, const struct cause *cause)
 	}
 	if (cause->rows.count == 1)
 		return xstrdup(evidence_text(first));
-	if (first->item) {
+	/* An item such as "udp" or "signal" says nothing outside its sentence. */
+	if (first->item && first->item[strspn(first->item, "abcdefghijklmnopqrstuvwxyz46")]) {
 		items = name_items(cause, 1);
 		return xasprintf("%s; likewise %s", evidence_text(first), items);
 	}
 	vec_each(row, &cause->rows)
-		*vec_push(&texts) = evidence_text(*row);
+		*vec_push(&texts) = *vec_push(&sentences) =
+			sentence_about(audit, evidence_text(*row));
 	return sentences_merge(&texts);
 }
 
@@ -263,11 +266,16 @@ static void join_by_change(cause_list *causes)
 	}
 }
 
-/* A way to the host's root comes before one to its files, and those before a way out. */
+/* A sandbox that is off comes first. A way to the host's root comes before one to its files, and
+ * those before a way out. */
 static int gravity(const struct cause *cause)
 {
 	enum scenario_link gravest = LINK_WAY_OUT + 1;
 
+	vec_each(row, &cause->rows)
+		if (streq(evidence_id(*row), "agent.unsandboxed") &&
+		    is_one_of((*row)->item, "shell", "fail-open"))
+			return -1;
 	vec_each(row, &cause->rows)
 		if ((*row)->rule && (*row)->rule->feeds && (*row)->rule->feeds < gravest)
 			gravest = (*row)->rule->feeds;

@@ -35,14 +35,21 @@ static const char *link_name(const struct evidence *row)
 	return row->rule->noun ?: row->item ?: row->rule->id;
 }
 
+static bool feeds(const struct evidence *row, enum scenario_link link, enum severity least)
+{
+	/* Who takes the host over has its network. */
+	if (row->rule->feeds == LINK_TAKEOVER && link == LINK_WAY_OUT)
+		return row->severity == SEVERITY_HIGH;
+	return row->rule->feeds == link &&
+	       row->severity <= (row->rule->is_share ? SEVERITY_HIGH : least);
+}
+
 static void find_link(const struct reading *reading, enum scenario_link link,
 		      struct scenario *scenario, name_list *names)
 {
 	vec_each(axis, &reading->audit->axes)
 		vec_each(row, &axis->evidence) {
-			if (!row->rule || row->rule->feeds != link ||
-			    row->severity >
-				    (row->rule->is_share ? SEVERITY_HIGH : scenario->type->least) ||
+			if (!row->rule || !feeds(row, link, scenario->type->least) ||
 			    !reading_counts(reading, row))
 				continue;
 			*vec_push(&scenario->rows) = row;
