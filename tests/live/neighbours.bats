@@ -46,13 +46,14 @@ END
 	assert_json all.json '.subjects | length' $(($1 + $2 + $3 + 12))
 	assert_json all.json '[.subjects[] | select(.name | test("^(job|vm|viewer|apart)")).qualification.separation.verdict] | unique' '["qualifies"]'
 	assert_fits_screen "$(<screen)"
+	assert_equal "$(grep -c "shares its pid namespace" screen)" 1
 }
 
 @test "five planted mistakes are each named with both parties, and nothing else is" {
 	planted 2 1 1
 	assert_valid all.json
 	sandgauge report all.json -o all.html
-	grep -q "Who reaches whom" all.html
+	assert_equal "$(grep -c "<h2>Who reaches whom" all.html) $(grep -c '<g class="heat2.*<title>the guest' all.html)" "1 10"
 	printf '%s\n' 'require: {separation: qualifies}' >policy.yaml
 	run -1 sandgauge report all.json --policy policy.yaml
 	printf '%s\n' "together: [[disk-*], [left, right], [spy, web-1], [twin-*], [writer, reader]]" >>policy.yaml

@@ -17,6 +17,7 @@ struct axis_view {
 	void (*evidence)(struct page *page, const struct saved_audit *audit, const cJSON *axis);
 	/* Its picture in the HTML report, of all subjects. It writes nothing if it has nothing. */
 	void (*draw)(FILE *out, const audit_list *audits);
+	bool draws_all; /* in one picture, so none may be folded away */
 	/* Adds sentences for the first screen, on what the user asked by name. */
 	void (*note)(const cJSON *axis, string_list *notes);
 	/* What --verbose prints of it, after the list of axes. */

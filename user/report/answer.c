@@ -256,38 +256,49 @@ static char *tell_unknown_verdict(const struct assessed *subject)
 	return NULL;
 }
 
-char *answer_gaps(const struct assessed *subject)
+char *answer_unasked(const struct assessed *subject)
 {
-	const struct saved_audit *audit = &subject->audit;
-	autovec name_list unasked = { 0 }, undecided = { 0 };
-	autofree char *why = NULL;
-	struct buffer text = { 0 };
-	const char *reason_of = NULL;
+	autovec name_list unasked = { 0 };
 
-	vec_each(axis, &audit->axes) {
-		autofree char *gap = axis->json ? first_gap(audit, axis) : NULL;
-
+	vec_each(axis, &subject->audit.axes)
 		if (!axis->json && axis->evidence.count)
 			*vec_push(&unasked) = axis->name;
-		if (gap)
-			*vec_push(&undecided) = axis->name;
+	return unasked.count
+		       ? xasprintf("%s (not asked for)", name_some(&unasked, NAMES_SHOWN).text)
+		       : NULL;
+}
+
+char *answer_undecided(const struct assessed *subject)
+{
+	const struct saved_axis *first = NULL;
+	autofree char *why = NULL, *others = NULL;
+	size_t count = 0;
+
+	vec_each(axis, &subject->audit.axes) {
+		autofree char *gap = axis->json ? first_gap(&subject->audit, axis) : NULL;
+
+		count += !!gap;
 		/* The set-up's reason matters more than the engine's. */
-		if (gap && (!why || (axis_is_of_setup(axis) &&
-				     !axis_is_of_setup(saved_axis(audit, reason_of))))) {
+		if (gap && (!first || (axis_is_of_setup(axis) && !axis_is_of_setup(first)))) {
 			free(why);
 			why = take(gap);
-			reason_of = axis->name;
+			first = axis;
 		}
 	}
-	if (unasked.count)
-		buffer_printf(&text, "%s (not asked for)%s", name_some(&unasked, NAMES_SHOWN).text,
-			      why ? "; " : ".");
-	if (why && undecided.count > 1)
-		buffer_printf(&text, "part of %s and of %s", reason_of,
-			      counted(undecided.count - 1, "other axis", "other axes").text);
-	else if (why)
-		buffer_printf(&text, "part of %s", reason_of);
-	if (why)
-		buffer_printf(&text, ": %s%s", why, ends_with(why, ".") ? "" : ".");
-	return text.data ?: tell_unknown_verdict(subject);
+	if (!first)
+		return NULL;
+	if (count > 1)
+		others = xasprintf(" and of %s",
+				   counted(count - 1, "other axis", "other axes").text);
+	return xasprintf("part of %s%s: %s%s", first->name, others ?: "", why,
+			 ends_with(why, ".") ? "" : ".");
+}
+
+char *answer_gaps(const struct assessed *subject)
+{
+	autofree char *unasked = answer_unasked(subject), *undecided = answer_undecided(subject);
+
+	if (!unasked)
+		return take(undecided) ?: tell_unknown_verdict(subject);
+	return xasprintf("%s%s%s", unasked, undecided ? "; " : ".", undecided ?: "");
 }

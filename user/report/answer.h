@@ -11,6 +11,9 @@ char *answer_write_all(const struct report *report);
 enum tone answer_tone(const struct assessed *subject);
 /* What was not measured, or NULL. */
 char *answer_gaps(const struct assessed *subject);
+/* Its two parts, each NULL if it is empty. */
+char *answer_unasked(const struct assessed *subject);
+char *answer_undecided(const struct assessed *subject);
 
 typedef VEC(const struct assessed *) subject_list;
 /* The audits of a report, the one with the gravest answer first. */

@@ -1,5 +1,6 @@
 #include "report/cause_set.h"
 
+#include "base/string_set.h"
 #include "page/wrap.h"
 
 #define NAMES_SHOWN 6
@@ -28,8 +29,25 @@ static int by_gravity(const void *left_item, const void *right_item)
 	       compare_values(left->turn, right->turn) ?: compare_values(left->place, right->place);
 }
 
+/* Whether the sandbox that it is about has said the same of this one. `told` remembers. */
+static bool is_answered(const struct cause *cause, string_list *told)
+{
+	const struct evidence *row = *cause->rows.items;
+	const char *name = cause->audit->tenant ?: cause->audit->name;
+	autofree char *own = NULL, *theirs = NULL;
+
+	if (!row->rule || row->rule->fails != QUESTION(SEPARATION) || !row->item ||
+	    cause->rows.count > 1)
+		return false;
+	own = xasprintf("%s\n%s\n%s", row->rule->id, name, row->item);
+	theirs = xasprintf("%s\n%s\n%s", row->rule->id, row->item, name);
+	string_set_add(told, own);
+	return string_set_has(told, theirs);
+}
+
 void causes_of_all(const subject_list *subjects, cause_list *causes)
 {
+	scoped(string_list_free) string_list told = { 0 };
 	autocauses cause_list all = { 0 };
 
 	vec_each(subject, subjects) {
@@ -39,7 +57,9 @@ void causes_of_all(const subject_list *subjects, cause_list *causes)
 		causes_find(&(*subject)->audit, &own);
 		vec_each(cause, &own) {
 			cause->place = all.count;
-			cause->turn = turns[cause->severity][cause->of_setup]++;
+			cause->turn = is_answered(cause, &told)
+					      ? SIZE_MAX
+					      : turns[cause->severity][cause->of_setup]++;
 			*vec_push(&all) = take(*cause);
 		}
 	}

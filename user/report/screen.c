@@ -1,5 +1,7 @@
 #include "report/screen.h"
 
+#include <sys/param.h>
+
 #include "base/buffer.h"
 #include "base/escape.h"
 #include "base/string_set.h"
@@ -14,6 +16,8 @@
 #define MOST_NOTES 2
 /* What is kept for the causes, however much else there is to say. */
 #define LEAST_CAUSE_LINES 6
+/* And where a whole host is to be told, whose sandboxes are grouped anyway. */
+#define HOST_CAUSE_LINES 10
 #define NAME_WIDTH 28
 
 struct screen {
@@ -265,29 +269,34 @@ static void add_verdicts_of_many(struct screen *screen, size_t most)
 	add_verdicts_of_kinds(screen, &kinds, most);
 }
 
+/* Of many sandboxes, the gravest one's gap is told, and the others are counted. */
 static void add_gaps(struct screen *screen)
 {
+	autofree char *unasked = NULL, *first = NULL;
+	autobuffer struct buffer text = { 0 };
 	autovec name_list names = { 0 };
-	autofree char *first = NULL, *text = NULL;
 	bool alike = true;
 
 	vec_each(subject, &screen->subjects) {
-		autofree char *gaps = answer_gaps(*subject);
+		autofree char *own = answer_unasked(*subject);
+		autofree char *gap = own ? answer_undecided(*subject) : answer_gaps(*subject);
 
-		if (gaps)
+		if (gap)
 			*vec_push(&names) = (*subject)->audit.name;
-		alike &= gaps && (!first || streq(first, gaps));
-		first = first ?: take(gaps);
+		alike &= gap && (!first || streq(first, gap));
+		first = first ?: take(gap);
+		unasked = unasked ?: take(own);
 	}
-	if (!first)
+	if (!unasked && !first)
 		return;
-	if (alike || names.count == 1)
-		text = xasprintf("%s%s%s%s", alike ? "" : "in ", alike ? "" : *names.items,
-				 alike ? "" : ", ", first);
-	else
-		text = xasprintf("in %s, %s There are gaps in %zu more.", *names.items, first,
-				 names.count - 1);
-	add_footnote(screen, "Not measured", TONE_WARN, 2, text);
+	if (unasked)
+		buffer_printf(&text, "%s%s", unasked, first ? "; " : ".");
+	if (first && !alike)
+		buffer_printf(&text, "in %s, ", *names.items);
+	buffer_printf(&text, "%s", first ?: "");
+	if (!alike && names.count > 1)
+		buffer_printf(&text, " %zu more have gaps.", names.count - 1);
+	add_footnote(screen, "Not measured", TONE_WARN, 2, text.data);
 }
 
 static void add_notes(struct screen *screen)
@@ -393,6 +402,15 @@ static void add_next(struct screen *screen)
 	add_footnote(screen, "More", TONE_DIM, 1, more);
 }
 
+static size_t lines_for_causes(const struct screen *screen)
+{
+	bool has_many = screen->causes.count > 2 && screen->causes.items[2].of_setup &&
+			screen->causes.items[2].severity == SEVERITY_HIGH;
+
+	return has_many && screen->subjects.count > MOST_SUBJECTS ? HOST_CAUSE_LINES
+								  : LEAST_CAUSE_LINES;
+}
+
 static void add_foot(struct screen *screen)
 {
 	autolines struct lines rest = { screen->foot.width };
@@ -408,13 +426,12 @@ static void add_foot(struct screen *screen)
 		return lines_take(&screen->foot, &rest);
 	lines_add_blank(&screen->foot);
 	/* Beside the rows, there are the blank line and the headings. */
-	used = screen->head.all.count + rest.all.count + LEAST_CAUSE_LINES + 2;
+	used = screen->head.all.count + rest.all.count + lines_for_causes(screen) + 2;
 	if (screen->subjects.count == 1)
 		add_verdicts_of_one(screen);
 	else if (screen->subjects.count)
-		add_verdicts_of_many(screen, used + MOST_SUBJECTS > SCREEN_LINES
-						     ? SCREEN_LINES - used
-						     : MOST_SUBJECTS);
+		add_verdicts_of_many(screen,
+				     MAX(MIN(SCREEN_LINES - (ssize_t)used, MOST_SUBJECTS), 2));
 	lines_take(&screen->foot, &rest);
 }
 

@@ -20,7 +20,7 @@ const struct rule neighbours_rules[] = {
 	[RULE_NETWORK] = { "neighbours.network",
 			   "The guest can reach another sandbox over a network",
 			   "Servers in a sandbox seldom expect a hostile neighbour.",
-			   "Give each sandbox a network of its own. If it is meant so, list them under `together` in a policy.",
+			   "Give each a network of its own, or say in a policy that they belong together.",
 			   .fails = QUESTION(SEPARATION),
 			   .checked =
 				   "The other sandboxes' addresses are held against the ceiling of the guest's routes and firewalls. No packet is sent." },

@@ -110,4 +110,4 @@ static void draw(FILE *out, const audit_list *audits)
 	fputs("</figure>\n", out);
 }
 
-const struct axis_view neighbours_view = { .draw = draw };
+const struct axis_view neighbours_view = { .draw = draw, .draws_all = true };

@@ -236,31 +236,34 @@ static void write_portraits(FILE *out, const struct report *report)
 	fputs("</div></details>\n", out);
 }
 
-static void draw_audits(FILE *out, const audit_list *audits, bool of_setup)
+/* `all` is NULL for those that are folded away. */
+static void draw_audits(FILE *out, const audit_list *audits, const audit_list *all, bool of_setup)
 {
 	vec_each(axis, &audits->items[0]->axes)
-		if (axis->view->draw && axis_is_of_setup(axis) == of_setup)
-			axis->view->draw(out, audits);
+		if (axis->view->draw && axis_is_of_setup(axis) == of_setup &&
+		    (all || !axis->view->draws_all))
+			axis->view->draw(out, axis->view->draws_all ? all : audits);
 }
 
 static void draw_axes(struct page *page, const struct report *report, bool of_setup)
 {
-	autovec audit_list shown = { 0 }, folded = { 0 };
+	autovec audit_list shown = { 0 }, folded = { 0 }, all = { 0 };
 	autovec subject_list subjects = { 0 };
 
 	subjects_by_gravity(report, &subjects);
 	vec_each(subject, &subjects)
-		*vec_push(shown.count < PICTURES_SHOWN ? &shown : &folded) = &(*subject)->audit;
+		*vec_push(&all) = *vec_push(shown.count < PICTURES_SHOWN ? &shown : &folded) =
+			&(*subject)->audit;
 	vec_each(subject, &report->subjects)
 		if (subject->audit.published && !of_setup)
 			*vec_push(&shown) = &subject->audit;
 	if (shown.count)
-		draw_audits(page->out, &shown, of_setup);
+		draw_audits(page->out, &shown, &all, of_setup);
 	if (!folded.count)
 		return;
 	page_open_fold(page, "%s of the other %zu",
 		       of_setup ? "The boundaries" : "The same pictures", folded.count);
-	draw_audits(page->out, &folded, of_setup);
+	draw_audits(page->out, &folded, NULL, of_setup);
 	page_close_fold(page);
 }
 
