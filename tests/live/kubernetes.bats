@@ -85,6 +85,19 @@ prometheus_says() {
 	assert_lacks "$(on_node kubectl exec --namespace agents open -- busybox ls -A / /dev)" sandgauge
 }
 
+@test "pods reach each other by a host path and the network, and a pod's containers are one tenant" {
+	pod reader ".spec.volumes = [{name: \"host\", hostPath: {path: \"$CLUSTER/shared\"}}] |
+		.spec.containers[0].volumeMounts = [{name: \"host\", mountPath: \"/data\", readOnly: true}]"
+	on_node kubectl wait --namespace agents --for=condition=Ready --timeout=300s pod/reader
+	on_node sandgauge audit --all --json >all.json
+	on_node kubectl delete --namespace agents --grace-period=1 pod/reader
+	jq -r '.audits[] | .subject.name as $name | select($name | test("^agents/.*/main")) |
+		.axes.neighbours.findings[] | select(.severity != "low") | "\($name) \(.id[11:]) \(.item | sub("-watch-.*"; ""))"' all.json |
+		sort | diff - <(printf '%s\n' 'agents/closed/main network '{agents/open,agents/reader,default/sandgauge} \
+			'agents/open/main '{'file agents/reader/main','network '{agents/closed,agents/reader,default/sandgauge}} \
+			'agents/reader/main '{'file agents/open/main','network '{agents/closed,agents/open,default/sandgauge}})
+}
+
 @test "a pod that is absent, or of several containers, is refused with the cause" {
 	run -2 on_node sandgauge audit --pod agents/absent
 	assert_contains "$output" '"absent" not found'

@@ -87,6 +87,7 @@ static void hold_mounts(struct reader *reader, pid_t pid, const char *only, bool
 			const string_list *read_only_paths)
 {
 	scoped(mount_table_free) struct mount_table table = { 0 };
+	const struct mount *host_root = mount_at(reader->host, "/");
 
 	if (mount_table_read(pid, &table) < 0)
 		return note_unknown(reader, "its mounts cannot be read");
@@ -98,6 +99,9 @@ static void hold_mounts(struct reader *reader, pid_t pid, const char *only, bool
 		if (reader->count >= HOLDING_LIMIT || !holds_files(mount) ||
 		    mount_at(&table, top) != mount || (only && !path_below(top, only)))
 			continue;
+		tenant_of(reader)->mounts_host_root |= !streq(top, "/") &&
+						       streq(mount->root, "/") && host_root &&
+						       mount->device == host_root->device;
 		hold_path(reader, mount, top, pid, writes);
 		if (streq(mount->type, "overlay") && streq(mount->root, "/") &&
 		    streq(top, mount->path))

@@ -34,13 +34,23 @@ const struct rule neighbours_rules[] = {
 
 typedef VEC(const struct relation *) relation_index;
 
+/* The containers of a pod have one address, and are one party to a connection. */
+static int compare_parties(const struct relation *left, const struct relation *right)
+{
+	uint64_t one = left->other->namespaces[NAMESPACE_NET],
+		 other = right->other->namespaces[NAMESPACE_NET];
+
+	return compare_values(left->other->family, right->other->family) ?: compare_values(one, other) ?:
+	       left->rule == RULE_NETWORK && one ? 0 : compare_values(left->other, right->other);
+}
+
 static int compare_by_tenant(const void *left_item, const void *right_item)
 {
 	const struct relation *left = *(const struct relation *const *)left_item;
 	const struct relation *right = *(const struct relation *const *)right_item;
 
-	return compare_values(left->other, right->other) ?:
-	       compare_values(left->severity, right->severity) ?: compare_values(left, right);
+	return compare_parties(left, right) ?: compare_values(left->severity, right->severity) ?:
+	       strcmp(left->other->name, right->other->name) ?: compare_values(left, right);
 }
 
 static int compare_by_gravity(const void *left_item, const void *right_item)
@@ -63,7 +73,7 @@ static void choose(const relation_list *relations, enum neighbours_rule rule,
 			*vec_push(chosen) = relation;
 	vec_sort(chosen, compare_by_tenant);
 	vec_each(relation, chosen)
-		if (!kept || chosen->items[kept - 1]->other != (*relation)->other)
+		if (!kept || compare_parties(chosen->items[kept - 1], *relation))
 			chosen->items[kept++] = *relation;
 	chosen->count = kept;
 	vec_sort(chosen, compare_by_gravity);

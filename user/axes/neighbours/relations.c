@@ -11,6 +11,12 @@ static printf_like(4) void relate(relation_list *relations, struct relation rela
 	*vec_push(relations) = relation;
 }
 
+static bool sees_host_processes(const struct neighbourhood *place, const struct tenant *tenant)
+{
+	return tenant->namespaces[NAMESPACE_PID] &&
+	       tenant->namespaces[NAMESPACE_PID] == place->tenancy->host_namespaces[NAMESPACE_PID];
+}
+
 static void find_namespaces(const struct neighbourhood *place, const struct tenant *other,
 			    relation_list *relations)
 {
@@ -24,8 +30,8 @@ static void find_namespaces(const struct neighbourhood *place, const struct tena
 			relation.severity =
 				kind == NAMESPACE_UTS ? relation.severity : SEVERITY_HIGH;
 		}
-	if (subject->namespaces[NAMESPACE_PID] == place->tenancy->host_namespaces[NAMESPACE_PID] &&
-	    subject->namespaces[NAMESPACE_PID] && !share_namespace(subject, other, NAMESPACE_PID)) {
+	if (sees_host_processes(place, subject) &&
+	    !share_namespace(subject, other, NAMESPACE_PID)) {
 		relation.severity = SEVERITY_HIGH;
 		relate(relations, relation, "the guest sees the processes of ",
 		       ", from the host's pid namespace");
@@ -81,6 +87,11 @@ static void relate_holdings(const struct neighbourhood *place, const struct hold
 	/* A reader of much more than the writer's part, as a backup is, may never trust it. */
 	if (!ours->writes || !may || (!theirs->writes && holds_more(theirs, ours)))
 		relation.severity = SEVERITY_MEDIUM;
+	/* An agent of the host has every tenant's files, which is a finding of the agent's alone.
+	 */
+	if (relation.other->mounts_host_root && sees_host_processes(place, relation.other) &&
+	    !place->subject->mounts_host_root)
+		relation.severity = SEVERITY_LOW;
 	if (!may)
 		relation.basis = FINDING_INFERRED;
 	before = xasprintf(!ours->writes ? may ? "the guest can read %s, which "

@@ -36,6 +36,7 @@ struct tenant {
 	VEC(struct attachment_point) points;
 	bool has_hidden_link; /* it is on a network of which nothing is known */
 	bool filters_input;
+	bool mounts_host_root; /* elsewhere than as its own root, as an agent of the host does */
 };
 
 typedef VEC(const struct holding *) holding_index;
