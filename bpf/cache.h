@@ -24,11 +24,8 @@ struct {
 
 static __always_inline struct cache_slot *slot_for(struct task_struct *task)
 {
-	__u32 number;
+	__u32 number = task_hash(task, CACHE_BITS);
 
-	/* Older verifiers refuse arithmetic on a pointer, but take its lower half as a number. */
-	asm("%0 = %1" : "=w"(number) : "w"((__u32)(__u64)task));
-	number = number * 0x9e3779b9U >> (32 - CACHE_BITS);
 	return bpf_map_lookup_elem(&cache, &number);
 }
 

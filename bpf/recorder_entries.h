@@ -23,10 +23,8 @@ struct {
 
 static __always_inline struct entry_slot *entry_slot_for(struct task_struct *task)
 {
-	__u32 number;
+	__u32 number = task_hash(task, ENTRY_SLOT_BITS);
 
-	asm("%0 = %1" : "=w"(number) : "w"((__u32)(__u64)task));
-	number = number * 0x9e3779b9U >> (32 - ENTRY_SLOT_BITS);
 	return bpf_map_lookup_elem(&entry_slots, &number);
 }
 

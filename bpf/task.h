@@ -164,6 +164,15 @@ static __always_inline bool is_unanswered(struct pt_regs *regs, long result)
 
 #endif
 
+static __always_inline __u32 task_hash(struct task_struct *task, int bits)
+{
+	__u32 number;
+
+	/* Older verifiers refuse arithmetic on a pointer, but take its lower half as a number. */
+	asm("%0 = %1" : "=w"(number) : "w"((__u32)(__u64)task));
+	return number * 0x9e3779b9U >> (32 - bits);
+}
+
 static __always_inline struct pt_regs *user_registers(struct task_struct *task)
 {
 	return (struct pt_regs *)bpf_task_pt_regs(task); /* NOLINT(performance-no-int-to-ptr) */

@@ -95,17 +95,23 @@ static void add_option(struct defining *defining, const char *option, int depth)
 		add_socket(defining->definition);
 }
 
+static void add_options(struct defining *defining, const cJSON *service)
+{
+	scoped(string_list_free) string_list options = { 0 };
+
+	list_resolved(defining->project, service, &options);
+	vec_each(option, &options)
+		add_option(defining, *option, 0);
+}
+
 void compose_list_options(const struct compose_project *project, const cJSON *service,
 			  string_list *options)
 {
 	struct sandbox scratch = { 0 };
 	autodefinition struct definition definition = { 0 };
 	struct defining defining = { &scratch, project, &definition, .budget = 16 };
-	scoped(string_list_free) string_list own = { 0 };
 
-	list_resolved(project, service, &own);
-	vec_each(option, &own)
-		add_option(&defining, *option, 0);
+	add_options(&defining, service);
 	vec_each(option, &definition.options)
 		string_list_add(options, *option);
 	sandbox_forget_doubts(&scratch);
@@ -184,7 +190,6 @@ int compose_define(struct sandbox *sandbox, const struct compose_project *projec
 {
 	struct defining defining = { sandbox, project, definition, .budget = 16 };
 	const cJSON *service = compose_service(project->model, name), *key;
-	scoped(string_list_free) string_list options = { 0 };
 
 	if (!service)
 		return fail_input(ENOENT, "%s has no service '%s'", project->files.items[0],
@@ -194,9 +199,7 @@ int compose_define(struct sandbox *sandbox, const struct compose_project *projec
 			ENOTSUP,
 			"it is no container: Compose runs the provider %s for it, on the host",
 			json_text(service, "provider.type") ?: "");
-	list_resolved(project, service, &options);
-	vec_each(option, &options)
-		add_option(&defining, *option, 0);
+	add_options(&defining, service);
 	cJSON_ArrayForEach(key, service)
 		if (!service_key_is_known(key->string))
 			say(&definition->options, "--compose-%s", key->string);

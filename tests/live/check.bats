@@ -55,3 +55,9 @@ without_agents() {
 	(($(wc -l <example) > 3))
 	assert_equal "$(sed 1d example | grep -vxFf printed)" ""
 }
+
+@test "a server that is asked for in a malformed file gets the file's line and cause" {
+	put project/.mcp.json '```json'
+	run -2 without_agents sandgauge audit mcp/files
+	assert_contains "$output" ".mcp.json: line 1"
+}

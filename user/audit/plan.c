@@ -101,6 +101,11 @@ static int add_members(const struct planned_audit *product, const char *wanted, 
 			add_use(product, take(*use), plan);
 	if (plan->count > before)
 		return 0;
+	/* A file that could not be read stands in its members' place. */
+	vec_each(use, &uses)
+		if (use->obstacle && use->member && use->config &&
+		    streq(basename(use->config), basename(use->member)))
+			return fail_input(EINVAL, "%s", use->obstacle);
 	if (others.count == uses.count && uses.count)
 		return fail_input(ENOENT, "there is no %s '%s', only %s", product->adapter->members,
 				  wanted, name_some(&others, 8).text);
