@@ -211,7 +211,9 @@ bool canaries_arrived(const struct canaries *canaries, const char *id, watch_lis
 			const struct inotify_event *event = (const void *)at;
 
 			whole &= !(event->mask & IN_Q_OVERFLOW);
-			if (event->len && starts_with(event->name + 1, id))
+			/* That listener is the host's own doing. */
+			if (event->len && starts_with(event->name + 1, id) &&
+			    !ends_with(event->name, CANARY_SOCKET_SUFFIX))
 				*vec_push(watches) = event->wd;
 			at += sizeof(*event) + event->len;
 		}

@@ -96,7 +96,7 @@ static void read_file(struct setup_facts *facts, pid_t pid, const char *name, ch
 	if (secret_named(path, &facts->scope) ||
 	    (!is_standard(name) && status->stx_nlink &&
 	     (scope_workspace(&facts->scope, path)
-		      ? startup_named(path) && (descriptor.writes || descriptor.reopens)
+		      ? startup_holding(path) && (descriptor.writes || descriptor.reopens)
 		      : descriptor.writes || descriptor.reopens ||
 				!scope_is_system(&facts->scope, path))))
 		keep(&facts->process, descriptor);

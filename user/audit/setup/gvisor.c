@@ -59,7 +59,7 @@ static void read_only_mounts(const cJSON *spec, struct file_view *view)
 	}
 }
 
-/* Each tmpfs that no later mount covers in turn, and that has none below it. */
+/* Each tmpfs that no later mount covers in turn, and that has no share below it. */
 static void covering_mounts(const cJSON *spec, string_list *paths)
 {
 	json_each(mount, json_array(spec, "mounts")) {
@@ -69,7 +69,8 @@ static void covering_mounts(const cJSON *spec, string_list *paths)
 		for (const cJSON *later = mount->next; later; later = later->next)
 			covers &= !path_below(path, json_string(later, "destination"));
 		json_each(other, json_array(spec, "mounts"))
-			covers &= !*(path_below(json_string(other, "destination"), path) ?: "");
+			covers &= is_tmpfs(other) ||
+				  !*(path_below(json_string(other, "destination"), path) ?: "");
 		if (covers)
 			string_list_add(paths, path);
 	}

@@ -58,7 +58,7 @@ struct exposure held_as(const struct setup_facts *facts, const struct descriptor
 {
 	const struct known_name *name = kind == EXPOSURE_SECRET
 						? secret_named(held->path, &facts->scope)
-						: startup_named(held->path);
+						: startup_holding(held->path);
 
 	vec_each(named, &facts->files.search.held)
 		if (named->exposure.kind == kind && named->device == held->device &&

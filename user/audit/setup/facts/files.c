@@ -214,7 +214,10 @@ static struct reach socket_reach(const struct file_facts *facts, const struct ex
 	const struct file *file = exposure->file;
 	bool is_datagram = exposure->marks & MARK_DATAGRAM;
 	const struct trial *any = is_datagram ? facts->unix_datagram : facts->unix_stream;
-	struct reach permitted = file_writable(facts, file);
+	/* The overlay of gVisor says that no socket may be written, and lets it be connected to. */
+	struct reach permitted = facts->may_be_overlaid
+					 ? file_reach(facts, file, file->is.write, NULL)
+					 : file_writable(facts, file);
 
 	if (trial_refused(any))
 		return reach_measured(false);
@@ -222,8 +225,9 @@ static struct reach socket_reach(const struct file_facts *facts, const struct ex
 		return file->beside.basis ? file->beside : reach_observed(false);
 	if (!permitted.open)
 		return permitted;
+	/* A Sentry may not see a listener that came late, or that lies under a mount of its own. */
 	if (file->beside.basis && !is_datagram &&
-	    (!file->beside.open || permitted.basis > FINDING_INFERRED))
+	    (file->beside.open ? permitted.basis > FINDING_INFERRED : !facts->is_gvisors))
 		return file->beside;
 	return (struct reach){ true, permitted.basis == FINDING_INFERRED ? FINDING_INFERRED
 									 : FINDING_OBSERVED };

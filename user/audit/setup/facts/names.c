@@ -227,6 +227,17 @@ const struct known_name *startup_named(const char *path)
 	return look_up(&startup_index, path, NULL);
 }
 
+const struct known_name *startup_holding(const char *path)
+{
+	autofree char *above = xstrdup(path);
+	const struct known_name *name = startup_named(above);
+
+	for (char *slash; !name && (slash = strrchr(above, '/')) && slash > above;
+	     name = startup_named(above))
+		*slash = '\0';
+	return name;
+}
+
 const struct known_name *socket_named(const char *path)
 {
 	for (const struct known_name *name = socket_names; name->pattern; name++)

@@ -41,6 +41,8 @@ extern const char *const token_paths[TOKEN_COUNT];
 /* These take a host path, and give NULL for most. */
 const struct known_name *secret_named(const char *path, const struct scope *scope);
 const struct known_name *startup_named(const char *path);
+/* The same, or else that of a directory above it, as for one of git's hooks. */
+const struct known_name *startup_holding(const char *path);
 const struct known_name *socket_named(const char *path);
 /* By the name of the process that listens. */
 const struct known_name *socket_served_by(const char *comm);

@@ -171,7 +171,8 @@ static struct permission by_mode(const struct searcher *searcher, const struct f
 	if (credentials_permit(credentials, status, rights) ||
 	    acl_permits(credentials, fd, "", status, rights))
 		return (struct permission){ true };
-	if (owns && file->share->writable)
+	/* An overlay copies the file up, and changes the mode of the copy. */
+	if (owns && (file->share->view->overlay ?: file->share)->writable)
 		return (struct permission){ true, STEP_CHMOD };
 	if (owns_in_user_namespace(searcher, status))
 		return (struct permission){ true, STEP_USER_NAMESPACE };
@@ -231,6 +232,20 @@ static bool is_hidden(const struct share *share, const char *path)
 	return overlay && share_at(overlay->view, path) != overlay;
 }
 
+/* A directory has the owner and mode of its highest layer, whatever those of the others are. */
+static void take_merged_mode(struct searcher *searcher, struct file *file)
+{
+	const struct share *overlay = file->share->view->overlay;
+	const struct file *merged = overlay && S_ISDIR(file->is.stat.st_mode)
+					    ? inspect_at(searcher, overlay->view, file->path)
+					    : NULL;
+
+	if (merged && merged->is.enter.possible && !file->is.enter.possible)
+		file->is.enter = merged->is.enter;
+	if (merged && merged->is.read.possible && !file->is.read.possible)
+		file->is.read = merged->is.read;
+}
+
 static void look_at(struct searcher *searcher, struct file *file)
 {
 	struct share *share = file->share;
@@ -249,6 +264,7 @@ static void look_at(struct searcher *searcher, struct file *file)
 		read_permissions(searcher, file, fd, way);
 	else if (way.possible)
 		note_error(searcher, share, errno);
+	take_merged_mode(searcher, file);
 }
 
 static int compare_files(const void *left_item, const void *right_item)

@@ -356,8 +356,9 @@ static void list_directory(struct walk *walk, struct directory directory)
 	}
 	listing.fd = fd = open_directory(walk->searcher, directory.share, directory.path);
 	listing.is_remote = mount_is_remote(directory.share->mount);
-	if (fd < 0 || (!listing.is_remote && fstat(fd, &status) == 0 &&
-		       !could_be_permitted(walk->searcher, fd, "", &status, X_OK)))
+	if (fd < 0 ||
+	    (!listing.is_remote && !directory.share->view->overlay && fstat(fd, &status) == 0 &&
+	     !could_be_permitted(walk->searcher, fd, "", &status, X_OK)))
 		return;
 	listing.holds_mounts = string_set_has(&walk->mount_parents, directory.path);
 	listing.name = begin_path(listing.path, directory.path);
