@@ -42,7 +42,7 @@ static bool lies_in_writable_share(const cJSON *spec, const char *path)
 {
 	json_each(mount, json_array(spec, "mounts"))
 		if (!is_read_only(mount) && !is_tmpfs(mount) &&
-		    *(path_below(path, json_string(mount, "destination")) ?: ""))
+		    path_below(path, json_string(mount, "destination")))
 			return true;
 	return !cJSON_IsTrue(json_path(spec, "root.readonly"));
 }
@@ -52,14 +52,17 @@ static void read_only_mounts(const cJSON *spec, struct file_view *view)
 {
 	json_each(mount, json_array(spec, "mounts")) {
 		const char *path = json_string(mount, "destination");
+		bool is_last = true;
 
-		if (path && is_read_only(mount) &&
+		for (const cJSON *later = mount->next; later; later = later->next)
+			is_last &= !streq(path_below(path, json_string(later, "destination")), "");
+		if (path && is_last && is_read_only(mount) &&
 		    !(view->unmounts && lies_in_writable_share(spec, path)))
 			string_list_add(&view->read_only_paths, path);
 	}
 }
 
-/* Each tmpfs that no later mount covers in turn, and that has no share below it. */
+/* Each tmpfs that no later mount covers in turn. */
 static void covering_mounts(const cJSON *spec, string_list *paths)
 {
 	json_each(mount, json_array(spec, "mounts")) {
@@ -68,9 +71,6 @@ static void covering_mounts(const cJSON *spec, string_list *paths)
 
 		for (const cJSON *later = mount->next; later; later = later->next)
 			covers &= !path_below(path, json_string(later, "destination"));
-		json_each(other, json_array(spec, "mounts"))
-			covers &= is_tmpfs(other) ||
-				  !*(path_below(json_string(other, "destination"), path) ?: "");
 		if (covers)
 			string_list_add(paths, path);
 	}

@@ -167,6 +167,9 @@ static void join_to_parent(struct share *share)
 	share->top = share->writable_top = share;
 	if (!parent || parent >= share || !share_is_hosts(parent))
 		return;
+	vec_each(covered, &share->view->covered_paths)
+		if (path_below(directory, *covered) && path_below(*covered, parent->path))
+			return;
 	expected = share_host_path(parent, share->path);
 	if (!share_is_hosts(share) || !streq(expected, share->host)) {
 		share->covers = parent;

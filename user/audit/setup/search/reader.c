@@ -42,7 +42,7 @@ static int open_on_host(struct searcher *searcher, const char *path)
 
 	resolve_on_host(searcher, path, &real);
 	secret = real.path ? secret_named(real.path, searcher->plan->scope) : NULL;
-	errno = real.path ? ENOENT : EIO;
+	errno = real.path && !real.was_refused ? ENOENT : EIO;
 	return real.stat.st_mode && (!secret || secret->flags & NAME_LIKELY)
 		       ? host_open(real.path, O_PATH)
 		       : -1;

@@ -32,8 +32,10 @@ static char *follow_one(struct searcher *searcher, struct resolution *at, const 
 	next = streq(name, "/..") ? path_parent(at->path) : path_join(at->path, name);
 	if (!touch_host(searcher, next))
 		return NULL;
+	errno = 0;
 	if ((is_absent && !streq(name, "/..")) || lstat(next, &at->stat) < 0)
 		at->stat = (struct stat){ 0 };
+	at->was_refused |= errno == EACCES;
 	if (!S_ISLNK(at->stat.st_mode)) {
 		replace(&at->path, take(next));
 		return xstrdup(rest);

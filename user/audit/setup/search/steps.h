@@ -13,6 +13,7 @@ struct resolution {
 	char *path;	   /* with no link in it; its end may be absent */
 	struct stat stat;  /* zeroed if it is */
 	string_list links; /* those that were followed */
+	bool was_refused;  /* so it may be there all the same */
 };
 
 /* As the host would follow a path. `path` stays NULL if it cannot be told. */
