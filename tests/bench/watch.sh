@@ -1,6 +1,6 @@
 #!/bin/bash
 # What `watch --all --listen --events` costs in a large fleet. Each sandbox is one process of 10 threads in
-# namespaces of its own. Its main thread makes 30 different calls, all failing, to fill the metrics;
+# namespaces of its own. Its main thread makes 30 different calls, all failing, which drift and fill the metrics;
 # each of the others wakes once a second, so that every reading finds them all changed.
 set -euo pipefail
 
@@ -24,7 +24,7 @@ scrape() {
 
 # row COUNT SCRAPES [INTERVAL]: a scrape every 15 s. Two hold a whole number of the slowest readings.
 row() {
-	local fleet watcher prober before after from to scraped
+	local fleet watcher prober before after from to scraped burst
 	rm -f watching
 	: >started
 	"$fixture" "sandboxes=$1" "${tickers[@]}" say=up until=watching variety=30 say=up pause >>started &
@@ -37,10 +37,13 @@ row() {
 	watcher=$!
 	read -r -t 60 -u 4
 	until scrape >/dev/null && (($(grep -c '^sandgauge_sandbox_running' metrics) > $1)); do sleep 0.2; done
+	sleep 2
+	burst=$(cpu_nanoseconds "$watcher")
 	touch watching
-	until (($(wc -l <started) == 2 * $1)); do sleep 0.1; done
+	until (($(grep -c '"drift"' "events-$2.jsonl") >= 30 * $1)); do sleep 0.5; done
 
 	before=$(cpu_nanoseconds "$watcher") from=$(date +%s%N)
+	burst=$(((before - burst) / 1000 / $(grep -c '"drift"' "events-$2.jsonl")))
 	for _ in $(seq "$2"); do
 		sleep 15
 		scraped=$(scrape)
@@ -49,9 +52,9 @@ row() {
 	printf x >&5
 	wait "$prober"
 	awk -v name="$1 | ${3:-default}" -v cpu=$((after - before)) -v wall=$((to - from)) -v scraped="$scraped" \
-		-v series="$(grep -vc '^#' metrics)" -v cost="$(<cost)" -v alone="$alone" '/^VmHWM/ {
-		printf "| %s | %.2f%% | %.1f MiB | %.1f ms | %d | %d ns (%.2f) |\n", name, 100 * cpu / wall,
-			$2 / 1024, scraped * 1000, series, cost, cost / alone }' "/proc/$watcher/status"
+		-v series="$(grep -vc '^#' metrics)" -v cost="$(<cost)" -v alone="$alone" -v burst="$burst" '/^VmHWM/ {
+		printf "| %s | %.2f%% | %.1f MiB | %.1f ms | %d | %d ns (%.2f) | %d us |\n", name, 100 * cpu / wall,
+			$2 / 1024, scraped * 1000, series, cost, cost / alone, burst }' "/proc/$watcher/status"
 	kill "$watcher"
 	pgrep -P "$fleet" | xargs kill -KILL
 	wait
@@ -97,9 +100,9 @@ for _ in {1..9}; do tickers+=(ticker=1000); done
 
 echo "## watch"
 echo
-echo "| Sandboxes of 10 threads | Interval | CPU, of one core | Peak RSS | Scrape | Series | A traced getppid (one target: $alone ns) |"
-echo "|---|---|---|---|---|---|---|"
-echo "| Target, at 1000 | default; 1s | at most 1%; 3% | under 64 MiB | under 100 ms | | 1.00 |"
+echo "| Sandboxes of 10 threads | Interval | CPU, of one core | Peak RSS | Scrape | Series | A traced getppid (one target: $alone ns) | A drift event |"
+echo "|---|---|---|---|---|---|---|---|"
+echo "| Target, at 1000 | default; 1s | at most 1%; 3% | under 64 MiB | under 100 ms | | 1.00 | |"
 row 1000 2
 row 1000 1 1s
 echo

@@ -73,8 +73,15 @@ static void escape(enum escape_style style, const char *text,
 
 	while (*at) {
 		char replacement[16];
-		size_t length = replace(style, (const unsigned char *)at, text, replacement);
+		size_t length;
 
+		/* Most text is of these, which no style changes. */
+		if ((unsigned int)((*at | 0x20) - 'a') < 26 ||
+		    (*at >= '(' && *at <= ';' && *at != '*')) {
+			at++;
+			continue;
+		}
+		length = replace(style, (const unsigned char *)at, text, replacement);
 		if (replacement[0]) {
 			put(sink, plain, at - plain);
 			put(sink, replacement, strlen(replacement));
