@@ -159,8 +159,24 @@ static __always_inline bool matters(struct pt_regs *regs, __u64 call, long resul
 	return slot && (action < ACTION_READ || slot->awaited);
 }
 
+/* What matters() would say of most calls, without the helper call that finds the registers. */
+static __always_inline bool is_dull(struct task_struct *task, const struct entry_slot *slot,
+				    long result)
+{
+	if (!slot || READ_ONCE(slot->owner) != (__u64)task || !slot->is_in_call)
+		return false;
+	return slot->action == ACTION_NONE ? result != -EPERM && result != -EACCES
+					   : slot->action >= ACTION_WRITE && !is_overhearing;
+}
+
+static __always_inline int begin_call(struct task_struct *task, long number)
+{
+	return task->bpf_storage ? enter_call(task, form_of(call_key(task, number))->action) : 0;
+}
+
 static __always_inline int return_from_call(struct task_struct *task, long result)
 {
+	struct entry_slot *slot;
 	struct thread_state *thread;
 	struct pt_regs *regs;
 	bool entered, wanted;
@@ -168,10 +184,13 @@ static __always_inline int return_from_call(struct task_struct *task, long resul
 
 	if (!task->bpf_storage)
 		return 0;
+	slot = entry_slot_for(task);
+	if (is_dull(task, slot, result))
+		return ignoring(has_entered(task, slot));
 	regs = user_registers(task);
 	call = call_key(task, saved_number(regs));
 	wanted = matters(regs, call, result);
-	entered = !task->seccomp.mode || has_entered(task);
+	entered = has_entered(task, slot);
 	if ((entered && !wanted) || saved_number(regs) == NO_SYSCALL)
 		return 0;
 	thread = member_state(task);
@@ -182,19 +201,20 @@ static __always_inline int return_from_call(struct task_struct *task, long resul
 
 /* See the tracer's program of this name. */
 SEC("raw_tp")
-int BPF_PROG(on_call, void *regs, long result)
+int BPF_PROG(on_call, void *regs, long number_or_result)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
 	if (!task->bpf_storage)
 		return 0;
-	return bpf_get_attach_cookie(ctx) ? return_from_call(task, result) : enter_call(task);
+	return bpf_get_attach_cookie(ctx) ? return_from_call(task, number_or_result)
+					  : begin_call(task, number_or_result);
 }
 
 SEC("tp_btf/sys_enter")
-int BPF_PROG(on_enter)
+int BPF_PROG(on_enter, void *regs, long number)
 {
-	return enter_call(bpf_get_current_task_btf());
+	return begin_call(bpf_get_current_task_btf(), number);
 }
 
 SEC("tp_btf/sys_exit")

@@ -1,6 +1,7 @@
 /*
- * Whether a filtered thread's call got past seccomp to the entry hook. As in cache.h, a thread
- * keeps that in an array's slot if it can, since finding its storage costs more than all the rest.
+ * Whether a thread's call got past seccomp to the entry hook, and what kind it is. As in cache.h, a
+ * thread keeps that in an array's slot if it can, since one helper call costs more than all the
+ * rest.
  */
 #pragma once
 
@@ -12,6 +13,7 @@ struct entry_slot {
 	__u64 owner; /* the task's address */
 	__s64 claims;
 	bool is_in_call;
+	__u8 action; /* of that call */
 } __attribute__((aligned(64)));
 
 struct {
@@ -44,19 +46,17 @@ static __always_inline struct thread_state *member_state(struct task_struct *tas
 	return thread;
 }
 
-static __always_inline int enter_call(struct task_struct *task)
+static __always_inline int enter_call(struct task_struct *task, __u8 action)
 {
-	struct thread_state *thread;
-	struct entry_slot *slot;
+	struct entry_slot *slot = entry_slot_of(task);
+	struct thread_state *thread = slot || !task->seccomp.mode ? NULL : stored_state(task);
 
-	if (!task->bpf_storage || !task->seccomp.mode)
-		return 0;
-	slot = entry_slot_of(task);
-	thread = slot ? NULL : stored_state(task);
-	if (slot)
+	if (slot) {
 		slot->is_in_call = true;
-	else if (thread && thread->phase != PHASE_BEFORE_EXEC)
+		slot->action = action;
+	} else if (thread && thread->phase != PHASE_BEFORE_EXEC) {
 		thread->phase = PHASE_IN_CALL;
+	}
 	return 0;
 }
 
@@ -71,7 +71,8 @@ __noinline int has_entered_slowly(void)
 	if (!thread || thread->phase == PHASE_BEFORE_EXEC)
 		return true;
 	entered = thread->phase != PHASE_IDLE;
-	thread->phase = PHASE_IDLE;
+	if (task->seccomp.mode)
+		thread->phase = PHASE_IDLE;
 	if (!slot || READ_ONCE(slot->claims))
 		return entered;
 	/* Of two who claim at once, at most one reads 1. */
@@ -85,17 +86,19 @@ __noinline int has_entered_slowly(void)
 	return entered;
 }
 
-/* Once for each return of a filtered thread. */
-static __always_inline bool has_entered(struct task_struct *task)
+/* Once for each return. A thread with no filter is looked up only to give it a free slot. */
+static __always_inline bool has_entered(struct task_struct *task, struct entry_slot *slot)
 {
-	struct entry_slot *slot = entry_slot_of(task);
 	bool entered;
 
-	if (!slot)
-		return has_entered_slowly();
-	entered = slot->is_in_call;
-	slot->is_in_call = false;
-	return entered;
+	if (slot && READ_ONCE(slot->owner) == (__u64)task) {
+		entered = slot->is_in_call;
+		slot->is_in_call = false;
+	} else {
+		entered = (task->seccomp.mode || (slot && !READ_ONCE(slot->claims))) &&
+			  has_entered_slowly();
+	}
+	return entered || !task->seccomp.mode;
 }
 
 static __always_inline void leave_entry_slot(struct task_struct *task)

@@ -122,6 +122,7 @@ def timed_build(directory, prefix):
         f"{directory}/obj/{source.relative_to(ROOT).with_suffix('.o')}" for source in sources]
     for made in ("obj/user", "obj/adapters"):
         shutil.rmtree(directory / made, ignore_errors=True)
+    (directory / "sandgauge").unlink(missing_ok=True)
     started = time.monotonic()
     result = subprocess.run(
         [*prefix, "make", "-s", f"-j{os.cpu_count()}", "CC=gcc", f"BUILD={directory}", *goals],
