@@ -7,7 +7,7 @@ build=${SANDGAUGE_BUILD:-$PWD/build}
 
 if [[ ${1:-} != --here ]]; then
 	grep -qwE 'vmx|svm' /proc/cpuinfo && exec unshare --mount "$0" --here 2000000
-	exec tools/vm-run --kvm -- tests/bench/kvm.sh --here 50000
+	exec tools/vm-run --kvm -- tests/bench/kvm.sh --here 20000
 fi
 exits=$2
 mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing
@@ -15,20 +15,26 @@ statistics=$(</proc/sys/kernel/bpf_stats_enabled)
 trap 'echo "$statistics" >/proc/sys/kernel/bpf_stats_enabled' EXIT
 echo 1 >/proc/sys/kernel/bpf_stats_enabled
 
-# guest LOAD OWNER: runs it, and prints the time of the programs that the process OWNER holds.
-# shellcheck disable=SC2016
-guest='"$0" "$1" && cat /proc/$PPID/fdinfo/* 2>/dev/null | awk "/^run_time_ns/ { sum += \$2 } END { print \"ns\", sum }"'
+# Runs a load, and prints the time of all the programs that its parent holds, and of that for exits.
 script=$(mktemp)
-printf '#!/bin/sh\n%s\n' "${guest//\"\$0\"/$build/fixtures/known_exits}" >"$script"
+cat >"$script" <<END
+$build/fixtures/known_exits \$1
+cat /proc/\$PPID/fdinfo/* 2>/dev/null | awk '/^run_time_ns/ { sum += \$2 } END { print "all", sum }'
+bpftool prog show name on_kvm_exit 2>/dev/null | awk '/run_time_ns/ { print "exit", \$(NF - 2) }'
+END
+
+# The best of five runs of this command, for all and for that one.
 per_exit() {
-	awk -v exits="$exits" '$1 == "ns" { printf "%.0f", $2 / exits }'
+	for _ in {1..5}; do "$@"; done | awk -v exits="$exits" '
+		$1 ~ /^(all|exit)$/ && (!best[$1] || $2 < best[$1]) { best[$1] = $2 }
+		END { printf "%.0f %.0f\n", best["all"] / exits, best["exit"] / exits }'
 }
 
-printf '%-10s %10s %10s %6s\n' load sandgauge bpftrace ratio
+printf '%-10s %12s %18s %18s\n' load bpftrace 'all our programs' 'that for exits'
 for load in hypercall cpuid pic; do
-	ours=$("$build/sandgauge" trace -- sh "$script" "$load=$exits" | per_exit)
-	theirs=$(bpftrace -e 'tracepoint:kvm:kvm_exit { @[args->vcpu_id, args->exit_reason] = count(); }' \
-		-c "/bin/sh $script $load=$exits" | per_exit)
-	printf '%-10s %7s ns %7s ns %6.2f\n' "$load" "$ours" "$theirs" "$(awk "BEGIN { print $ours / $theirs }")"
+	read -r all one < <(per_exit "$build/sandgauge" trace -- sh "$script" "$load=$exits")
+	read -r theirs _ < <(per_exit bpftrace -c "/bin/sh $script $load=$exits" \
+		-e 'tracepoint:kvm:kvm_exit { @[args->vcpu_id, args->exit_reason] = count(); }')
+	awk "BEGIN { printf \"%-10s %9d ns %8d ns, %5.2f %8d ns, %5.2f\\n\", \"$load\", $theirs, $all, $all / $theirs, $one, $one / $theirs }"
 done
 rm "$script"
