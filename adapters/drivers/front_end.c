@@ -159,7 +159,8 @@ static void recognise(struct sandbox *sandbox, const struct front_end_spec *spec
 	    streq(identity.engine ?: "runc", "runc")) {
 		sandbox->engine = "runc";
 		sandbox->class = SANDBOX_CONTAINER;
-		sandbox->reported_version = spec->runc_version(&front_end->client);
+		if (!sandbox->engine_path || !*identity.version)
+			sandbox->reported_version = spec->runc_version(&front_end->client);
 	}
 	/* Some other runc of this host's may not be the one that the engine ran. */
 	sandbox->version_opaque = !sandbox->engine_path && sandbox->class == SANDBOX_CONTAINER;

@@ -20,14 +20,14 @@ script=$(mktemp)
 cat >"$script" <<END
 $build/fixtures/known_exits \$1
 cat /proc/\$PPID/fdinfo/* 2>/dev/null | awk '/^run_time_ns/ { sum += \$2 } END { print "all", sum }'
-bpftool prog show name on_kvm_exit 2>/dev/null | awk '/run_time_ns/ { print "exit", \$(NF - 2) }'
+bpftool prog show | awk '/on_kvm_exit.*run_time_ns/ { print "one", \$(NF - 2) }'
 END
 
 # The best of five runs of this command, for all and for that one.
 per_exit() {
 	for _ in {1..5}; do "$@"; done | awk -v exits="$exits" '
-		$1 ~ /^(all|exit)$/ && (!best[$1] || $2 < best[$1]) { best[$1] = $2 }
-		END { printf "%.0f %.0f\n", best["all"] / exits, best["exit"] / exits }'
+		$1 ~ /^(all|one)$/ && (!best[$1] || $2 < best[$1]) { best[$1] = $2 }
+		END { printf "%.0f %.0f\n", best["all"] / exits, best["one"] / exits }'
 }
 
 printf '%-10s %12s %18s %18s\n' load bpftrace 'all our programs' 'that for exits'
