@@ -74,3 +74,13 @@ check() {
 	assert_contains "$output" "add sudo and --fix to this command"
 	assert_contains "$output" "devcontainer: runc"
 }
+
+@test "without root, Docker names its runc, unless that is a distribution's build" {
+	run -0 --separate-stderr developer sandgauge audit docker --axes cves --json
+	assert_equal "$(jq -c '.subject | [.engine, .version]' <<<"$output")" '["runc",null]'
+	# shellcheck disable=SC2016
+	printf '%s\n' '#!/bin/bash' '[[ $1 == version ]] || exec docker "$@"' 'docker "$@" | sed "s/+ds1//g"' >/srv/bin/upstream
+	chmod 755 /srv/bin/upstream
+	run -0 --separate-stderr developer sandgauge audit docker --binary /srv/bin/upstream --axes cves --json
+	assert_equal "runc version $(jq -r .subject.version <<<"$output")" "$(runc --version | sed -n '1s/+.*//p')"
+}
