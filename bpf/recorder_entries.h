@@ -1,7 +1,6 @@
 /*
  * Whether a thread's call got past seccomp to the entry hook, and what kind it is. As in cache.h, a
- * thread keeps that in an array's slot if it can, since one helper call costs more than all the
- * rest.
+ * thread keeps that in an array's slot if it can, since a helper call costs more than all the rest.
  */
 #pragma once
 

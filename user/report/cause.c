@@ -266,8 +266,7 @@ static void join_by_change(cause_list *causes)
 	}
 }
 
-/* A sandbox that is off comes first. A way to the host's root comes before one to its files, and
- * those before a way out. */
+/* First a sandbox that is off, then a way to the host's root, to its files, and out. */
 static int gravity(const struct cause *cause)
 {
 	enum scenario_link gravest = LINK_WAY_OUT + 1;

@@ -58,8 +58,7 @@ static char *describe_effect(const struct fix *fix, const struct tried_edit *att
 	return xstrdup("the others need it");
 }
 
-/* To be freed; NULL if it stops no everyday work. A workload runs in one sandbox, and shows none of
- * this. */
+/* The everyday work that it stops and a workload would not show, to be freed; or NULL. */
 static char *warning_about(const struct fix *fix, const struct edit *edit)
 {
 	autovec name_list peers = { 0 };

@@ -87,8 +87,7 @@ static void relate_holdings(const struct neighbourhood *place, const struct hold
 	/* A reader of much more than the writer's part, as a backup is, may never trust it. */
 	if (!ours->writes || !may || (!theirs->writes && holds_more(theirs, ours)))
 		relation.severity = SEVERITY_MEDIUM;
-	/* An agent of the host has every tenant's files, which is a finding of the agent's alone.
-	 */
+	/* An agent of the host has every tenant's files, and is alone to blame for that. */
 	if (relation.other->mounts_host_root && sees_host_processes(place, relation.other) &&
 	    !place->subject->mounts_host_root)
 		relation.severity = SEVERITY_LOW;

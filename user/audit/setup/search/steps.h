@@ -46,11 +46,11 @@ void find_kernel_files(struct searcher *searcher, struct share *share);
 void find_node_directory(struct searcher *searcher);
 
 /* links.c: files with a second name. `counts` is false where a name may be met twice. */
-/* Whether a secret with a second name lies on its file system. */
-bool may_link_to_secret(const struct searcher *searcher, const struct file *place);
 void add_link(struct searcher *searcher, struct share *share, const char *path,
 	      const struct stat *status, bool counts);
 void expose_links(struct searcher *searcher, bool all_were_counted);
+/* Whether a secret with a second name lies on its file system. */
+bool may_link_to_secret(const struct searcher *searcher, const struct file *place);
 
 /* samples.c: the files that show whether a share can be read or changed. */
 enum sample {
