@@ -158,6 +158,10 @@ def with_role(c):
 def symbolic_link(plan, path, directory):
     """The file lies elsewhere under a plain name, as in a repository of dotfiles."""
     node, place = plan.nodes.get(path), f"{directory}/kept{len(plan.nodes)}"
+    # A link in a folder that is neither shared nor known to any tool says nothing of its target.
+    if not within(path, WORKSPACE) and path.endswith(LOOSE_SECRETS) \
+            and os.path.relpath(path, HOME) not in HOME_SECRETS:
+        return
     if node and node.kind == "file" and node.role and not node.names and "decoy:" in node.text \
             and plan.is_directory(directory) and "/.git" not in path:
         plan.add(place, node.role, node.mode, owner=node.owner).names = (path,)

@@ -126,6 +126,12 @@ def bears_out(plan, deed, rule, item):
 
 def false_measurements(plan, deeds, audit):
     """2. What could not be done is never called measured."""
+    # A share of the root shows the gofer's own mounts too, where the intruder does not look. Of
+    # two mounts in one place, the audit and the intruder may each get another.
+    places = [mount.target for mount in plan.mounts]
+    if plan.engine == "gvisor" and (len(set(places)) < len(places)
+                                    or any(mount.source == "/" for mount in plan.mounts)):
+        return
     for row in rows_of(audit):
         rule, item = row["id"], row["item"]
         # A file that git must be able to read has no room for a mark.

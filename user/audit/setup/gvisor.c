@@ -47,27 +47,37 @@ static bool lies_in_writable_share(const cJSON *spec, const char *path)
 	return !cJSON_IsTrue(json_path(spec, "root.readonly"));
 }
 
+/* runsc sorts its mounts by the length of their paths, so that either of two may end on top. */
+static bool is_stacked_with_share(const cJSON *spec, const cJSON *mount)
+{
+	const char *path = json_string(mount, "destination");
+
+	json_each(other, json_array(spec, "mounts"))
+		if (other != mount && !is_tmpfs(other) &&
+		    streq(path_below(path, json_string(other, "destination")), "") &&
+		    (is_tmpfs(mount) || is_read_only(other) != is_read_only(mount)))
+			return true;
+	return false;
+}
+
 /* Once the Sentry's mount is gone, the share above leads to the gofer's, which may be writable. */
-static void read_only_mounts(const cJSON *spec, struct file_view *view)
+static void read_only_mounts(const cJSON *spec, bool unmounts, string_list *paths)
 {
 	json_each(mount, json_array(spec, "mounts")) {
 		const char *path = json_string(mount, "destination");
-		bool is_last = true;
 
-		for (const cJSON *later = mount->next; later; later = later->next)
-			is_last &= !streq(path_below(path, json_string(later, "destination")), "");
-		if (path && is_last && is_read_only(mount) &&
-		    !(view->unmounts && lies_in_writable_share(spec, path)))
-			string_list_add(&view->read_only_paths, path);
+		if (path && is_read_only(mount) && !is_stacked_with_share(spec, mount) &&
+		    !(unmounts && lies_in_writable_share(spec, path)))
+			string_list_add(paths, path);
 	}
 }
 
-/* Each tmpfs that no later mount covers in turn. */
+/* Each tmpfs that no other mount may cover in turn. */
 static void covering_mounts(const cJSON *spec, string_list *paths)
 {
 	json_each(mount, json_array(spec, "mounts")) {
 		const char *path = json_string(mount, "destination");
-		bool covers = path && is_tmpfs(mount);
+		bool covers = path && is_tmpfs(mount) && !is_stacked_with_share(spec, mount);
 
 		for (const cJSON *later = mount->next; later; later = later->next)
 			covers &= !path_below(path, json_string(later, "destination"));
@@ -126,14 +136,18 @@ void gvisor_read_spec(struct file_view *view, struct credentials *credentials)
 	autofree char *bundle = gvisor_flag(view->pid, "bundle");
 	autofree char *path = xasprintf("%s/config.json", bundle ?: "");
 	autojson cJSON *spec = NULL;
+	bool unmounts;
 
 	if (settings_load_as(NULL, path, &spec) < 0)
 		return;
-	view->unmounts = capabilities_of(json_object(spec, "process")) & 1ULL << CAP_SYS_ADMIN;
-	read_only_mounts(spec, view);
+	unmounts = capabilities_of(json_object(spec, "process")) & 1ULL << CAP_SYS_ADMIN;
+	view->has_loose_mounts = unmounts;
+	json_each(mount, json_array(spec, "mounts"))
+		view->has_loose_mounts |= is_stacked_with_share(spec, mount);
+	read_only_mounts(spec, unmounts, &view->read_only_paths);
 	if (credentials)
 		read_user(json_object(spec, "process"), credentials);
-	if (credentials && !view->unmounts)
+	if (credentials && !unmounts)
 		covering_mounts(spec, &view->covered_paths);
 }
 

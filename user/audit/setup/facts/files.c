@@ -141,8 +141,9 @@ static struct reach file_reach(const struct file_facts *facts, const struct file
 	if (permission.possible && (permission.steps || file->share->view->mask))
 		return reach_after_steps(facts, file, permission.steps);
 	if (trial_refused(trial))
-		return permission.possible && file->share->view->unmounts ? reach_inferred(true)
-									  : reach_measured(false);
+		return permission.possible && file->share->view->has_loose_mounts
+			       ? reach_inferred(true)
+			       : reach_measured(false);
 	if (!permission.possible && mount_is_remote(file->share->mount))
 		return reach_unknown("its file system has rules of its own, and it was not tried");
 	return reach_observed(permission.possible);
@@ -150,8 +151,10 @@ static struct reach file_reach(const struct file_facts *facts, const struct file
 
 struct reach file_readable(const struct file_facts *facts, const struct file *file)
 {
-	/* A directory of an overlay opens if that of any layer does. */
-	bool is_merged = file->share->view->overlay && S_ISDIR(file->is.stat.st_mode);
+	/* A directory of an overlay opens if that of any layer does, and so does a tmpfs on a
+	 * share. */
+	bool is_merged = (file->share->view->overlay || file->share->view->has_loose_mounts) &&
+			 S_ISDIR(file->is.stat.st_mode);
 
 	return file_reach(facts, file, file->is.read,
 			  is_merged && trial_worked(file->read) ? NULL : file->read);
@@ -179,7 +182,8 @@ bool exposure_meets_policy(const struct exposure *exposure)
 
 	return exposure->kind <= EXPOSURE_WRITE && exposure->way == WAY_DIRECT &&
 	       permission.possible && !permission.steps && !file->share->throwaway &&
-	       !file->share->view->unmounts && trial_refused(reads ? file->read : file->write);
+	       !file->share->view->has_loose_mounts &&
+	       trial_refused(reads ? file->read : file->write);
 }
 
 /* Only a canary was moved or made in the item's place, and never the item. */

@@ -40,8 +40,8 @@ struct file_view {
 	bool read_only;		     /* whatever its mounts are */
 	string_list read_only_paths; /* mounts that are, though the table does not say so */
 	string_list covered_paths;   /* by mounts that only its guest's own kernel has */
-	bool unmounts;	/* the guest may lift its own kernel's mounts, which no trial does */
-	bool is_guests; /* its paths are the guest's */
+	bool has_loose_mounts; /* its own kernel's may be lifted or reordered, after any trial */
+	bool is_guests;	       /* its paths are the guest's */
 	const struct share *overlay; /* of which it is a layer, or NULL */
 	const struct share *mask;    /* that hides it, or NULL */
 	const struct trial *unmask;

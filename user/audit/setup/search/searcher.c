@@ -168,6 +168,11 @@ static struct permission by_mode(const struct searcher *searcher, const struct f
 	const struct stat *status = &file->is.stat;
 	bool owns = credentials_own(credentials, status);
 
+	/* No capability overrides the mode of a file whose group its namespace has not mapped. */
+	if (status->st_uid == credentials->uid && file->share->writable &&
+	    ((int)status->st_mode >> 6 & rights) != rights &&
+	    !is_in_group(credentials, status->st_gid))
+		return (struct permission){ true, STEP_CHMOD };
 	if (credentials_permit(credentials, status, rights) ||
 	    acl_permits(credentials, fd, "", status, rights))
 		return (struct permission){ true };
