@@ -126,18 +126,21 @@ def bears_out(plan, deed, rule, item):
 
 def false_measurements(plan, deeds, audit):
     """2. What could not be done is never called measured."""
-    # A share of the root shows the gofer's own mounts too, where the intruder does not look. Of
-    # two mounts in one place, the audit and the intruder may each get another.
+    # Of two mounts in one place, the audit and the intruder may each get another.
     places = [mount.target for mount in plan.mounts]
-    if plan.engine == "gvisor" and (len(set(places)) < len(places)
-                                    or any(mount.source == "/" for mount in plan.mounts)):
+    if plan.engine == "gvisor" and len(set(places)) < len(places):
         return
+    # A share of the root shows the engine's own mounts too, where the intruder does not look.
+    backstage = {(finding["id"], finding["item"]) for axis in audit["axes"].values()
+                 for finding in axis["findings"]
+                 if any(part in finding["text"] for part in ("/run/bundle/", "/proc/root/"))}
     for row in rows_of(audit):
         rule, item = row["id"], row["item"]
         # A file that git must be able to read has no room for a mark.
         is_unmarked = rule == READ and item in plan.nodes and plan.nodes[item].kind == "file" \
             and "decoy:" not in plan.nodes[item].text
-        has_decoys = not (item or "").startswith(WITHOUT_DECOYS) and not is_unmarked
+        has_decoys = not (item or "").startswith(WITHOUT_DECOYS) and not is_unmarked \
+            and (rule, item) not in backstage
         if row["state"] == "open" and row["basis"] == "measured" and row["severity"] != "low" \
                 and rule in WITNESSES and has_decoys and not any(
                     deed.rule in WITNESSES[rule] and bears_out(plan, deed, rule, item)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Firecracker and Cloud Hypervisor themselves. tests/vm/vmms.bats runs this in the test VM, and it
 # runs as it is on a host with KVM.
+# shellcheck disable=SC2030,SC2031 # each test has its own VMM
 
 load ../../lib/common
 load ../../lib/kvm
