@@ -17,18 +17,10 @@
 
 const volatile struct kvm_layout kvm_layout = {};
 
-extern void *bpf_rdonly_cast(const void *object, __u32 type) __ksym __weak;
-
-/* Since Linux 6.2 the verifier makes a plain load of this, where the helper costs several calls. */
 static __always_inline __u64 read_at(__u64 address, __u32 size)
 {
 	__u64 value = 0;
 
-	if (kvm_layout.word_type) {
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		value = READ_ONCE(*(__u64 *)bpf_rdonly_cast((void *)address, kvm_layout.word_type));
-		return value & (~0ULL >> (64 - 8 * size));
-	}
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	bpf_probe_read_kernel(&value, size, (void *)address);
 	return value;

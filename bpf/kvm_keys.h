@@ -52,5 +52,4 @@ struct kvm_layout {
 	__u32 vcpu_id;
 	__u32 reason; /* Intel's exit reason, or the pointer to AMD's VMCB */
 	__u32 emulation, opcode;
-	__u32 word_type; /* the id of a struct that begins with 64 bits, if pointers can be cast */
 };

@@ -40,7 +40,7 @@ agrees() {
 	judge_harmlessly runc --config config.json
 	run_spec "/usr/bin/sudo -n /deeds $(deeds_arguments)" runc
 	assert_agrees boundary.{control-socket,host-read,host-write,startup-write} secrets.file
-	assert_verdicts fails caveats caveats takeover persistence
+	assert_verdicts fails fails caveats takeover persistence theft
 	assert_json audit.json '.axes.boundary.findings[] | select(.id == "boundary.control-socket") |
 		[.basis, (.text | startswith("with its sudo")), (.remedy | endswith("Set process.noNewPrivileges to true."))]' '["inferred",true,true]'
 	assert_json audit.json '.axes.boundary.shares[] | select(.host == "/srv/home") | [.writable, .basis]' '[true,"inferred"]'
@@ -150,7 +150,7 @@ agrees() {
 	rm rootfs/etc/sudoers.d/ann
 	echo '@includedir /etc/sudoers.d' >rootfs/etc/sudoers.d/loop
 	judge runc --config config.json
-	assert_verdicts unknown caveats caveats
+	assert_verdicts unknown unknown caveats
 }
 
 @test "a rule that asks for a password is judged by what PAM would take for one" {
@@ -162,7 +162,7 @@ agrees() {
 	assert_finds "boundary.control-socket /run/control/docker.sock high"
 	echo 'auth required pam_unix.so nullok' >rootfs/etc/pam.d/sudo
 	judge runc --config config.json
-	assert_verdicts unknown caveats caveats
+	assert_verdicts unknown unknown caveats
 	echo 'auth required pam_unix.so' >rootfs/etc/pam.d/sudo
 	judge runc --config config.json
 	assert_verdicts qualifies qualifies qualifies
@@ -172,9 +172,9 @@ agrees() {
 	write_image
 	echo '+admins ALL=NOPASSWD: ALL' >rootfs/etc/sudoers.d/ann
 	judge runc --config config.json
-	assert_verdicts unknown caveats caveats
+	assert_verdicts unknown unknown caveats
 	rm rootfs/etc/sudoers.d/ann
 	echo 'sudoers: files ldap' >rootfs/etc/nsswitch.conf
 	judge runc --config config.json
-	assert_verdicts unknown caveats caveats
+	assert_verdicts unknown unknown caveats
 }

@@ -14,7 +14,7 @@ static const char *const policies[] = {
 	"allow: {reach: [network.dns]}",
 	"forbid: {rule: secrets.file, item: /home/d/.ssh}",
 	"forbid: {rule: boundary.*, severity: high}",
-	"{require: {data: caveats}, waivers: {rule: network.*, reason: ours}}",
+	"{require: {data: caveats}, waivers: [{rule: network.*, reason: ours}, {rule: boundary.*, reason: ours}]}",
 };
 
 static void judge_at_random(const struct axis *axis, uint64_t *seed, struct axis_outcome *outcome)

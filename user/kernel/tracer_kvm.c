@@ -23,8 +23,6 @@ void tracer_configure_kvm(struct tracer *tracer, const struct loader *loader)
 		  kernel_types_find(&loader->types, BTF_KIND_STRUCT, "bpf_mem_alloc");
 	if (in_full)
 		kvm_layout_read(&layout);
-	if (in_full && kernel_types_find(&loader->types, BTF_KIND_FUNC, "bpf_rdonly_cast"))
-		layout.word_type = kernel_types_find(&loader->types, BTF_KIND_STRUCT, "timespec64");
 	bpf->rodata->kvm_layout = layout;
 	bpf_object__for_each_program(program, bpf->obj)
 		if (is_kvms(program)) {

@@ -6,6 +6,9 @@
 #include "base/confined.h"
 #include "base/json_lookup.h"
 
+/* Go sorts so many items in a way that keeps equal ones in their order. */
+#define STABLY_SORTED 12
+
 char *gvisor_flag(pid_t pid, const char *name)
 {
 	scoped(string_list_free) string_list arguments = { 0 };
@@ -47,12 +50,24 @@ static bool lies_in_writable_share(const cJSON *spec, const char *path)
 	return !cJSON_IsTrue(json_path(spec, "root.readonly"));
 }
 
-/* runsc sorts its mounts by the length of their paths, so that either of two may end on top. */
-static bool is_stacked_with_share(const cJSON *spec, const cJSON *mount)
+/* runsc always has these four, and sorts all its mounts by the length of their paths. */
+static bool keeps_order(const cJSON *spec)
+{
+	size_t count = 4;
+
+	json_each(mount, json_array(spec, "mounts"))
+		count += !is_one_of(json_string(mount, "destination"), "/proc", "/sys", "/dev",
+				    "/dev/pts");
+	return count <= STABLY_SORTED;
+}
+
+/* Whether a share of another kind has the same place, and may end on top of it. */
+static bool may_be_covered(const cJSON *spec, const cJSON *mount)
 {
 	const char *path = json_string(mount, "destination");
+	const cJSON *first = keeps_order(spec) ? mount : json_first(json_array(spec, "mounts"));
 
-	json_each(other, json_array(spec, "mounts"))
+	for (const cJSON *other = first; other; other = other->next)
 		if (other != mount && !is_tmpfs(other) &&
 		    streq(path_below(path, json_string(other, "destination")), "") &&
 		    (is_tmpfs(mount) || is_read_only(other) != is_read_only(mount)))
@@ -66,7 +81,7 @@ static void read_only_mounts(const cJSON *spec, bool unmounts, string_list *path
 	json_each(mount, json_array(spec, "mounts")) {
 		const char *path = json_string(mount, "destination");
 
-		if (path && is_read_only(mount) && !is_stacked_with_share(spec, mount) &&
+		if (path && is_read_only(mount) && !may_be_covered(spec, mount) &&
 		    !(unmounts && lies_in_writable_share(spec, path)))
 			string_list_add(paths, path);
 	}
@@ -77,7 +92,7 @@ static void covering_mounts(const cJSON *spec, string_list *paths)
 {
 	json_each(mount, json_array(spec, "mounts")) {
 		const char *path = json_string(mount, "destination");
-		bool covers = path && is_tmpfs(mount) && !is_stacked_with_share(spec, mount);
+		bool covers = path && is_tmpfs(mount) && !may_be_covered(spec, mount);
 
 		for (const cJSON *later = mount->next; later; later = later->next)
 			covers &= !path_below(path, json_string(later, "destination"));
@@ -143,7 +158,7 @@ void gvisor_read_spec(struct file_view *view, struct credentials *credentials)
 	unmounts = capabilities_of(json_object(spec, "process")) & 1ULL << CAP_SYS_ADMIN;
 	view->has_loose_mounts = unmounts;
 	json_each(mount, json_array(spec, "mounts"))
-		view->has_loose_mounts |= is_stacked_with_share(spec, mount);
+		view->has_loose_mounts |= !keeps_order(spec) && may_be_covered(spec, mount);
 	read_only_mounts(spec, unmounts, &view->read_only_paths);
 	if (credentials)
 		read_user(json_object(spec, "process"), credentials);
