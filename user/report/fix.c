@@ -139,11 +139,13 @@ static void add_leftover(leftover_list *leftovers, const struct fix *fix,
 	*vec_push(&found->sandboxes) = fix->before.audit.name;
 }
 
-static bool is_about_engine(const struct fix *fix, const struct finding *finding)
+/* A medium finding about the engine that was there before is only counted. */
+static bool is_folded(const struct fix *fix, const struct finding *finding)
 {
 	autofree char *axis = xstrndup(finding->id, strcspn(finding->id, "."));
 
-	return !axis_is_of_setup(saved_axis(&fix->after.audit, axis));
+	return finding->severity != SEVERITY_HIGH && !fix_opened(fix, finding) &&
+	       !axis_is_of_setup(saved_axis(&fix->after.audit, axis));
 }
 
 static void print_left(const fix_list *fixes, bool verbose, FILE *out)
@@ -154,11 +156,8 @@ static void print_left(const fix_list *fixes, bool verbose, FILE *out)
 	vec_each(fix, fixes)
 		vec_each(finding, &fix->after.findings)
 			if (!fix->failure)
-				add_leftover(verbose || finding->severity == SEVERITY_HIGH ||
-							     fix_opened(fix, finding) ||
-							     !is_about_engine(fix, finding)
-						     ? &leftovers
-						     : &folded,
+				add_leftover(!verbose && is_folded(fix, finding) ? &folded
+										 : &leftovers,
 					     fix, finding);
 	if (!leftovers.count && !folded.count)
 		return;

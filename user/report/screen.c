@@ -383,6 +383,7 @@ static void add_next(struct screen *screen)
 		worst && worst->severity < SEVERITY_LOW ? worst->rows.items[0]->rule : NULL;
 	autofree char *explain = rule ? xasprintf("sandgauge explain %s", rule->id) : NULL;
 	autofree char *more = NULL;
+	const char *also;
 	bool fixable = false, sudo = root_would_see_more(screen);
 
 	vec_each(cause, &screen->causes)
@@ -396,9 +397,10 @@ static void add_next(struct screen *screen)
 		add_footnote(screen, "Next", TONE_ACCENT, 2, explain);
 	else if (!screen->options->is_brief)
 		return add_next_with(screen, false, "--verbose", "shows every finding and reason");
-	more = xasprintf("%s has every finding and reason%s%s", more_of(screen),
-			 (fixable || sudo) && explain ? "; " : "",
-			 fixable || sudo ? explain ?: "" : "");
+	/* It is offered here only if something else came next. */
+	also = fixable || sudo ? explain : NULL;
+	more = xasprintf("%s has every finding and reason%s%s", more_of(screen), also ? "; " : "",
+			 also ?: "");
 	add_footnote(screen, "More", TONE_DIM, 1, more);
 }
 

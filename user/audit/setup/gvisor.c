@@ -5,6 +5,7 @@
 #include "audit/setup/vmm.h"
 #include "base/confined.h"
 #include "base/json_lookup.h"
+#include "host/privileges.h"
 
 /* Go sorts so many items in a way that keeps equal ones in their order. */
 #define STABLY_SORTED 12
@@ -124,7 +125,7 @@ static uint64_t capabilities_of(const cJSON *process)
 			     !streq(set->string, "bounding")) &&
 			    cap_from_name(cJSON_GetStringValue(name) ?: "", &number) == 0 &&
 			    number < 64)
-				held |= 1ULL << number;
+				held |= CAPABILITY(number);
 		}
 	return held;
 }
@@ -155,10 +156,11 @@ void gvisor_read_spec(struct file_view *view, struct credentials *credentials)
 
 	if (settings_load_as(NULL, path, &spec) < 0)
 		return;
-	unmounts = capabilities_of(json_object(spec, "process")) & 1ULL << CAP_SYS_ADMIN;
+	unmounts = capabilities_of(json_object(spec, "process")) & CAPABILITY(CAP_SYS_ADMIN);
 	view->has_loose_mounts = unmounts;
-	json_each(mount, json_array(spec, "mounts"))
-		view->has_loose_mounts |= !keeps_order(spec) && may_be_covered(spec, mount);
+	if (!keeps_order(spec))
+		json_each(mount, json_array(spec, "mounts"))
+			view->has_loose_mounts |= may_be_covered(spec, mount);
 	read_only_mounts(spec, unmounts, &view->read_only_paths);
 	if (credentials)
 		read_user(json_object(spec, "process"), credentials);
